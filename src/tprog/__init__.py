@@ -1,0 +1,1 @@
+"""Learn a short Python program that is exactly the model."""

@@ -1,0 +1,1 @@
+"""Data sets, built-in tasks, file readers, splits and scores."""

@@ -1,0 +1,50 @@
+"""Labelled sequences, as every learner receives them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from tprog.program.text import Tokenizer
+from tprog.program.values import Kind, Label
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`targets[i]` is one label for a classifier, or a label (None: unscored) for each token."""
+
+    kind: Kind
+    sequences: Sequence[Sequence[str]]
+    targets: Sequence[Any]
+    tokenizer: Tokenizer = "whitespace"
+
+    def __len__(self) -> int:
+        return len(self.sequences)
+
+    def take(self, indices: Iterable[int]) -> Self:
+        chosen = list(indices)
+        return replace(
+            self,
+            sequences=[self.sequences[i] for i in chosen],
+            targets=[self.targets[i] for i in chosen],
+        )
+
+    def __add__(self, other: Self) -> Self:
+        return replace(
+            self,
+            sequences=[*self.sequences, *other.sequences],
+            targets=[*self.targets, *other.targets],
+        )
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a learner may see: never the test data, nor the name of a task.
+
+    `labels` lists every label of `train` and `valid`, in the order that programs list them.
+    If `causal`, an answer may not depend on later tokens.
+    """
+
+    train: Dataset
+    valid: Dataset
+    labels: tuple[Label, ...]
+    causal: bool = False

@@ -1,0 +1,63 @@
+"""A whole program: variables, a readout, and how input reaches them."""
+
+from typing import Any, Literal, Self
+
+from msgspec import Struct, field, structs
+
+from tprog.errors import TprogError, did_you_mean
+from tprog.program.check import check_program
+from tprog.program.syntax import Readout, Variable
+from tprog.program.text import TOKENIZERS, Tokenizer
+from tprog.program.values import Kind, Label
+
+
+class Provenance(Struct, frozen=True, omit_defaults=True):
+    """Where a program came from. It heads the exports and never affects an answer."""
+
+    version: str | None = None
+    method: str | None = None
+    source: str | None = None
+    data_hash: str | None = None
+    examples: int | None = None
+    lengths: tuple[int, int] | None = None
+    accuracy: dict[str, float] = field(default_factory=dict)
+    verified: str | None = None
+    notes: tuple[str, ...] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+class Program(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Checked when it is made, so every `Program` can run.
+
+    With `markers`, variables are also computed at a START position before the tokens ("start")
+    and an END position after them ("both"). Input longer than `max_length` tokens is refused,
+    or if `windowed` is cut into consecutive pieces of that length that run separately; a
+    classifier then adds up the votes of all pieces, and the bias as for unbroken input.
+    """
+
+    variables: tuple[Variable, ...]
+    readout: Readout
+    labels: tuple[Label, ...]
+    kind: Kind = "tagging"
+    markers: Literal["none", "start", "both"] = "none"
+    max_length: int | None = None
+    windowed: bool = False
+    tokenizer: Tokenizer = "whitespace"
+    provenance: Provenance = field(default_factory=Provenance)
+
+    def __post_init__(self) -> None:
+        check_program(self)
+
+    def replace(self, **changes: Any) -> Self:
+        """A checked copy with other fields."""
+        return type(self)(**{**structs.asdict(self), **changes})
+
+    def variable(self, name: str) -> Variable:
+        for variable in self.variables:
+            if variable.name == name:
+                return variable
+        names = (variable.name for variable in self.variables)
+        raise TprogError(f"The program has no variable {name!r}. {did_you_mean(name, names)}")
+
+    def tokenize(self, text: str) -> list[str]:
+        return TOKENIZERS[self.tokenizer](text)

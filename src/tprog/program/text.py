@@ -1,0 +1,89 @@
+"""Splitting text into tokens, and the forms of a token that a program can read.
+
+The Python export copies these functions' source, so they use the standard library only.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Literal
+
+Tokenizer = Literal["words", "whitespace", "chars", "symbols"]
+Form = Literal[
+    "exact", "lower", "digits", "folded", "shape",
+    "prefix1", "prefix2", "prefix3", "prefix4",
+    "suffix1", "suffix2", "suffix3", "suffix4",
+]  # fmt: skip
+
+
+def split_words(text: str) -> list[str]:
+    """Runs of letters, marks and digits; any other visible character is a token by itself."""
+    tokens = []
+    for chunk in text.split():
+        if chunk.isalnum():
+            tokens.append(chunk)
+            continue
+        in_word = False
+        for char in chunk:
+            category = unicodedata.category(char)
+            if in_word and (category[0] in "LMN" or char in "\u200c\u200d"):
+                tokens[-1] += char
+                continue
+            in_word = category[0] in "LMN"
+            if category not in ("Cc", "Cf"):
+                tokens.append(char)
+    return tokens
+
+
+def split_whitespace(text: str) -> list[str]:
+    return text.split()
+
+
+def split_chars(text: str) -> list[str]:
+    return list(text)
+
+
+def split_symbols(text: str) -> list[str]:
+    """Split at spaces, or into characters if there are none."""
+    tokens = text.split()
+    return list(tokens[0]) if len(tokens) == 1 else tokens
+
+
+TOKENIZERS: dict[Tokenizer, Callable[[str], list[str]]] = {
+    "words": split_words,
+    "whitespace": split_whitespace,
+    "chars": split_chars,
+    "symbols": split_symbols,
+}
+
+
+def fold_digits(token: str) -> str:
+    return token if token.isalpha() else re.sub(r"\d", "0", token)
+
+
+def shape_of(token: str) -> str:
+    """X for capitals, x for other letters and 0 for digits, without repeats: "Xx-0"."""
+    shape = ""
+    for char in token:
+        category = unicodedata.category(char)
+        char = "X" if category in ("Lu", "Lt") else {"L": "x", "N": "0"}.get(category[0], char)
+        if category[0] != "M" and not shape.endswith(char):
+            shape += char
+    return shape
+
+
+def token_form(token: str, form: Form) -> str:
+    """Affixes are taken from the lower-case token; "folded" is "lower" and "digits" together."""
+    match form:
+        case "exact":
+            return token
+        case "lower":
+            return token.lower()
+        case "digits":
+            return fold_digits(token)
+        case "folded":
+            return fold_digits(token.lower())
+        case "shape":
+            return shape_of(token)
+    size = int(form[-1])
+    return token.lower()[:size] if form.startswith("prefix") else token.lower()[-size:]

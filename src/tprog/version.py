@@ -1,0 +1,3 @@
+"""The release number, which saved programs record."""
+
+__version__ = "0.1.0"
