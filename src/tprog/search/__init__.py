@@ -1,0 +1,1 @@
+"""Learning programs by discrete search."""
