@@ -1,0 +1,1 @@
+"""Auditing a program: explain, verify, report and edit."""
