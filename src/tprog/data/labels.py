@@ -1,0 +1,66 @@
+"""What counts as a label, and the order in which labels are listed."""
+
+import itertools
+import re
+import reprlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from tprog.data.dataset import Dataset
+from tprog.errors import TprogError
+from tprog.program.values import Label, label_key, ordered_as_numbers
+
+_REPR = reprlib.Repr()
+_REPR.maxstring = _REPR.maxother = 60
+_REPR.maxlist = _REPR.maxtuple = 40
+_REPR.maxlevel = 3
+
+
+def brief(value: object) -> str:
+    """A value for a message: short, and with control characters escaped."""
+    return _REPR.repr(value)
+
+
+def as_label(value: Any) -> Label | None:
+    """The plain Python label that `value` stands for; None if it is null or NaN."""
+    if value is None or type(value) in (str, bool):
+        return value
+    if getattr(value, "ndim", None) == 0:  # a NumPy or PyTorch scalar
+        value = value.item()
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, float) and value != value:
+        return None
+    whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
+    if whole and abs(value) <= 2**53:
+        return int(value)
+    raise TprogError(
+        f"{brief(value)} cannot be a label: a label is a string, a boolean or a whole number "
+        "of at most 15 digits."
+    )
+
+
+def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """The distinct labels: booleans, numbers, then strings with "x2" before "x10"."""
+    distinct = [label for _, label in {label_key(label) for label in labels}]
+    strings = [label for label in distinct if isinstance(label, str)]
+    others = [label for label in distinct if not isinstance(label, str)]
+    others.sort(key=lambda label: (not isinstance(label, bool), label))
+    strings.sort(key=float if ordered_as_numbers(strings) else _natural_key)
+    return (*others, *strings)
+
+
+def count_labels(dataset: Dataset) -> list[tuple[Label, int]]:
+    """Each scored label with its count, in the order of `sort_labels`."""
+    targets = dataset.targets
+    flat = list(itertools.chain.from_iterable(targets)) if dataset.kind == "tagging" else targets
+    typed = Counter(zip(map(type, flat), flat, strict=True))
+    counts = {label_key(label): n for (_, label), n in typed.items() if label is not None}
+    return [(label, counts[label_key(label)]) for label in sort_labels(key[1] for key in counts)]
+
+
+def _natural_key(label: str) -> tuple[list[str], str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)], label

@@ -1,0 +1,181 @@
+"""How good predictions are: accuracy, and precision and recall of classes or entities."""
+
+import itertools
+import operator
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+
+from tprog.data.dataset import Dataset
+from tprog.data.labels import sort_labels
+from tprog.errors import TprogError
+from tprog.program.program import Program
+from tprog.program.values import Kind, Label, label_key
+
+_ENTITY_TAG = re.compile(r"[BIESLUM][-_].+", re.DOTALL)
+
+
+class ClassScores(Struct, frozen=True):
+    """The figures of one label or entity type, of which the right answers hold `count`."""
+
+    label: Label
+    precision: float
+    recall: float
+    f1: float
+    count: int
+
+
+class Scores(Struct, frozen=True, omit_defaults=True):
+    """Shares between 0 and 1, over `count` scored labels in `examples` sequences.
+
+    `average` says what precision, recall and F1 are: over whole entities, or the mean over a
+    classifier's classes ("macro"). Other taggers have none. `majority_baseline` is the accuracy of
+    always giving the commonest right answer.
+    """
+
+    accuracy: float
+    majority_baseline: float
+    count: int
+    examples: int
+    sequence_accuracy: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    average: Literal["entity", "macro"] | None = None
+    classes: tuple[ClassScores, ...] = ()
+
+
+def headline(scores: Scores) -> float:
+    """The number to choose a program on: entity F1 where it applies, otherwise accuracy."""
+    return scores.f1 if scores.average == "entity" and scores.f1 is not None else scores.accuracy
+
+
+def evaluate(program: Program, dataset: Dataset) -> Scores:
+    from tprog.program.interpreter import predict
+
+    if program.kind != dataset.kind:
+        raise TprogError(
+            f"The program is for {program.kind}, but the data is for {dataset.kind}. "
+            "Score it on data like that which it was learned from."
+        )
+    return score(dataset.kind, dataset.targets, predict(program, dataset.sequences))
+
+
+def score(kind: Kind, targets: Sequence[Any], predictions: Sequence[Any]) -> Scores:
+    """Compare predictions with targets, which are shaped as `Dataset.targets`."""
+    if kind == "classification":
+        lengths = [1] * len(targets)
+        gold, guessed = list(targets), list(predictions)
+    else:
+        lengths = list(map(len, targets))
+        gold = list(itertools.chain.from_iterable(targets))
+        guessed = list(itertools.chain.from_iterable(predictions))
+    if len(gold) != len(guessed) or len(targets) != len(predictions):
+        raise TprogError(f"There are {len(guessed)} predictions for {len(gold)} labels.")
+
+    labels, codes = _encode(gold + guessed)
+    scored = codes[: len(gold)] >= 0
+    truth, guess = codes[: len(gold)][scored], codes[len(gold) :][scored]
+    guess[guess < 0] = len(labels)
+    owner = np.repeat(np.arange(len(targets)), lengths)[scored]
+    right = truth == guess
+    tallies = [np.bincount(ids, minlength=len(labels) + 1) for ids in (truth[right], guess, truth)]
+    classes = _classes(labels, *(tally.tolist() for tally in tallies))
+    shared: dict[str, Any] = {
+        "accuracy": _share(int(right.sum()), len(truth)),
+        "majority_baseline": _share(int(tallies[2].max()), len(truth)),
+        "count": len(truth),
+        "examples": len(targets),
+    }
+    if kind == "classification":
+        means = {
+            name: _share(sum(map(operator.attrgetter(name), classes)), len(classes))
+            for name in ("precision", "recall", "f1")
+        }
+        return Scores(**shared, **means, average="macro", classes=classes)
+    wrong = len(set(owner[~right].tolist()))
+    shared["sequence_accuracy"] = _share(len(targets) - wrong, len(targets))
+    if not are_entity_tags([each.label for each in classes if each.count]):
+        return Scores(**shared, classes=classes)
+    return Scores(**shared, **_entity_figures(labels, truth, guess, owner), average="entity")
+
+
+def are_entity_tags(labels: Collection[Label]) -> bool:
+    """Whether labels mark spans, in any of IOB1, IOB2, BIOES, BILOU and BMES."""
+    tags = set(labels) - {"O"}
+    if tags == {"B", "I"}:
+        return "O" in labels
+    return bool(tags) and all(isinstance(tag, str) and _ENTITY_TAG.fullmatch(tag) for tag in tags)
+
+
+def _encode(values: list[Any]) -> tuple[tuple[Label, ...], np.ndarray]:
+    """The distinct labels, and each value's index among them (-1 for None)."""
+    index: dict[Any, int]
+    keys: Iterable[Any] = values
+    distinct = set(values)
+    if distinct & {0, 1} and bool in set(map(type, values)):  # True == 1, yet they differ here
+        keys = list(map(label_key, values))
+        labels = sort_labels(label for _, label in set(keys) if label is not None)
+        index = {label_key(label): i for i, label in enumerate(labels)} | {(False, None): -1}
+    else:
+        labels = sort_labels(distinct - {None})
+        index = {label: i for i, label in enumerate(labels)} | {None: -1}
+    return labels, np.fromiter(map(index.__getitem__, keys), np.intp, len(values))
+
+
+def _share(part: float, whole: int) -> float:
+    return part / whole if whole else 0.0
+
+
+def _figures(label: Label, hits: int, guessed: int, actual: int) -> ClassScores:
+    f1 = _share(2 * hits, guessed + actual)
+    return ClassScores(label, _share(hits, guessed), _share(hits, actual), f1, actual)
+
+
+def _classes(
+    labels: Sequence[Label], hits: list[int], guessed: list[int], actual: list[int]
+) -> tuple[ClassScores, ...]:
+    rows = zip(labels, hits, guessed, actual, strict=False)
+    return tuple(_figures(*row) for row in rows if row[2] or row[3])
+
+
+def _entity_figures(
+    labels: Sequence[Label], truth: np.ndarray, guess: np.ndarray, owner: np.ndarray
+) -> dict[str, Any]:
+    tags = [*map(_parse_tag, labels), ("O", "")]
+    actual, guessed = _entities(tags, truth, owner), _entities(tags, guess, owner)
+    hits = actual & guessed
+    types = sorted({span[0] for span in actual | guessed})
+    tallies = [Counter(span[0] for span in spans) for spans in (hits, guessed, actual)]
+    overall = _figures("", len(hits), len(guessed), len(actual))
+    return {
+        "precision": overall.precision,
+        "recall": overall.recall,
+        "f1": overall.f1,
+        "classes": _classes(types, *([tally[name] for name in types] for tally in tallies)),
+    }
+
+
+def _parse_tag(label: Label) -> tuple[str, str]:
+    """A tag's place in its entity (B, I, E, S, or O for none) and the entity's type."""
+    if isinstance(label, str) and (label in ("B", "I") or _ENTITY_TAG.fullmatch(label)):
+        return {"L": "E", "U": "S", "M": "I"}.get(label[0], label[0]), label[2:] or "entity"
+    return "O", ""
+
+
+def _entities(
+    tags: Sequence[tuple[str, str]], ids: np.ndarray, owner: np.ndarray
+) -> set[tuple[str, int, int]]:
+    """The (type, first, last) of every entity. As in conlleval, a stray I- tag opens one."""
+    places, names = (np.array(column) for column in zip(*tags, strict=True))
+    types = np.unique(names, return_inverse=True)[1][ids]
+    opens, closes = np.isin(places, ["B", "S"])[ids], np.isin(places, ["E", "S"])[ids]
+    inside = (places != "O")[ids]
+    cut = opens[1:] | closes[:-1] | (types[1:] != types[:-1]) | (owner[1:] != owner[:-1])
+    first = np.flatnonzero(inside & np.append(True, cut))
+    last = np.flatnonzero(inside & np.append(cut, True))
+    return set(zip(names[ids[first]].tolist(), first.tolist(), last.tolist(), strict=True))

@@ -1,0 +1,31 @@
+"""Choosing the tokeniser that a program will carry."""
+
+import itertools
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from tprog.program.text import Tokenizer, split_words
+
+_SAMPLE = 2_000
+# Unicode's names for the scripts that put no spaces between words.
+_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+
+
+def tokenizer_for_tokens(sequences: Iterable[Sequence[str]]) -> Tokenizer:
+    """For data that is already split: the tokeniser that best recovers such tokens from text."""
+    vocabulary = set(itertools.chain.from_iterable(sequences))
+    if any(len(token) != 1 for token in vocabulary):
+        return "whitespace"
+    return "chars" if any(token.isspace() for token in vocabulary) else "symbols"
+
+
+def tokenizer_for_text(texts: Sequence[str]) -> Tokenizer:
+    """Words, unless the text has no spaces to find them by: Chinese, DNA, codes, names."""
+    sample = [text for text in texts[:: len(texts) // _SAMPLE + 1] if text.strip()]
+    if not sample:
+        return "words"
+    if sum(len(text.split(None, 1)) == 1 for text in sample) >= 0.8 * len(sample):
+        return "chars"
+    words = [word for text in sample for word in split_words(text[:200]) if word[0].isalpha()]
+    unspaced = sum(len(w) for w in words if unicodedata.name(w[0], "").startswith(_UNSPACED))
+    return "chars" if 3 * unspaced > sum(map(len, words)) else "words"
