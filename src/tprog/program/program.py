@@ -46,7 +46,13 @@ class Program(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     provenance: Provenance = field(default_factory=Provenance)
 
     def __post_init__(self) -> None:
+        for name in ("variables", "labels"):
+            structs.force_setattr(self, name, tuple(getattr(self, name)))
         check_program(self)
+
+    @property
+    def marker_count(self) -> int:
+        return ("none", "start", "both").index(self.markers)
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with other fields."""

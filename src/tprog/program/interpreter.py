@@ -1,0 +1,195 @@
+"""Running a program on many inputs at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from tprog.errors import TprogError
+from tprog.program import syntax as s
+from tprog.program.batch import Batch, Layout, add_by_sequence, window_lengths
+from tprog.program.bounds import largest_number
+from tprog.program.machine import Machine, State
+from tprog.program.program import Program
+from tprog.program.values import Label, Marker, Value, label_key
+
+# Scores held at once; this bounds memory, whatever the number of inputs and labels.
+_CHUNK_CELLS = 1 << 21
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Everything that a program computed on a batch.
+
+    `values` and `looked_at` hold [slots] arrays, laid out as `layout` says. Symbols are codes
+    into `symbols`. A head looked at a slot, or at -1 where nothing matched. `scores` and
+    `answers` have a row for each token of a tagger, or each input of a classifier; `answers`
+    indexes `choices`. A program that returns a variable has no scores.
+    """
+
+    program: Program
+    lengths: np.ndarray
+    layout: Layout
+    values: dict[str, np.ndarray]
+    looked_at: dict[str, np.ndarray]
+    symbols: Sequence[str | Marker]
+    numbers: frozenset[str]
+    scores: np.ndarray | None
+    choices: Sequence[Label]
+    answers: np.ndarray
+
+    def decoded(self, name: str) -> list[Value]:
+        """A variable's value at every slot."""
+        codes = self.values[name].tolist()
+        return codes if name in self.numbers else [self.symbols[code] for code in codes]
+
+    def labels(self) -> list[Any]:
+        """For each input, its label or list of labels."""
+        labels = np.array(self.choices, object)[self.answers].tolist()
+        return self.by_input(labels)
+
+    def by_input(self, rows: Any) -> Any:
+        """Group a tagger's rows by input. A classifier's are so already."""
+        if self.program.kind == "classification":
+            return rows
+        ends = np.cumsum(self.lengths).tolist()
+        return [rows[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def too_long(limit: int, length: int | str) -> str:
+    """The refusal, worded alike by every runtime."""
+    return f"this program covers at most {limit} tokens, but the input has {length}"
+
+
+def run(program: Program, batch: Batch) -> Trace:
+    """Compute every variable. Memory grows with the batch; `predict` works in chunks."""
+    compiled, lengths = _compile(_ByIdentity(program)), np.asarray(batch.lengths, np.int64)
+    pieces, longest = lengths, int(lengths.max(initial=0))
+    if program.max_length is not None and longest > program.max_length:
+        if not program.windowed:
+            raise TprogError(too_long(program.max_length, longest))
+        pieces, _ = window_lengths(lengths, program.max_length)
+    compiled.check_size(longest)
+    machine = compiled.machine
+    state = machine.run(batch, Layout(pieces, program.marker_count))
+    readout, scores = program.readout, None
+    if isinstance(readout, s.Return):
+        choices, answers = _returned(machine, readout, state, lengths)
+    else:
+        scores = _scores(machine, readout, state, lengths)
+        choices, answers = program.labels, scores.argmax(axis=1)
+    numbers = frozenset(name for name, kind in machine.types.items() if kind.is_number)
+    return Trace(
+        program, lengths, state.layout, state.values, state.looked_at, machine.symbols, numbers,
+        scores, choices, answers,
+    )  # fmt: skip
+
+
+def predict(program: Program, sequences: Sequence[Sequence[str]]) -> list[Any]:
+    """For each input, its label (a classifier) or a label for each token (a tagger)."""
+    return [answer for trace in _traces(program, sequences) for answer in trace.labels()]
+
+
+def probabilities(program: Program, sequences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+    """For each input, [labels] (a classifier) or [tokens, labels] (a tagger).
+
+    A program that returns a variable is certain, and gives all zeros for an unlisted count.
+    """
+    return [row for trace in _traces(program, sequences) for row in trace.by_input(_chances(trace))]
+
+
+def _chances(trace: Trace) -> np.ndarray:
+    program, readout = trace.program, trace.program.readout
+    if trace.scores is None or not isinstance(readout, s.Scores):
+        same = [[label_key(c) == label_key(x) for x in program.labels] for c in trace.choices]
+        return np.array(same, float).reshape(-1, len(program.labels))[trace.answers]
+    logits = trace.scores / readout.scale
+    if program.kind == "classification" and readout.pooling == "mean":
+        logits /= np.maximum(trace.lengths, 1)[:, None]
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _traces(program: Program, sequences: Sequence[Sequence[str]]) -> Iterator[Trace]:
+    budget = _CHUNK_CELLS // max(len(program.labels), len(program.variables))
+    chunk: list[Sequence[str]] = []
+    size = 0
+    for sequence in sequences:
+        chunk.append(sequence)
+        size += len(sequence) + 1
+        if size >= budget:
+            yield run(program, Batch.of(chunk))
+            chunk, size = [], 0
+    if chunk:
+        yield run(program, Batch.of(chunk))
+
+
+def _scores(machine: Machine, readout: s.Scores, state: State, lengths: np.ndarray) -> np.ndarray:
+    votes, bias = machine.votes(state), np.array(readout.bias, np.int64)
+    if state.layout.marker_count:
+        votes = votes[state.layout.is_token]
+    if machine.program.kind == "tagging":
+        return votes + bias
+    times = np.maximum(lengths, 1)[:, None] if readout.pooling == "mean" else 1
+    return add_by_sequence(votes, lengths) + bias * times
+
+
+def _returned(
+    machine: Machine, readout: s.Return, state: State, lengths: np.ndarray
+) -> tuple[Sequence[Label], np.ndarray]:
+    program, values = machine.program, state.values[readout.variable][state.layout.is_token]
+    if program.kind == "classification":
+        values = values[np.cumsum(lengths)[lengths > 0] - 1]
+    choices: list[Label]
+    if machine.types[readout.variable].is_number:
+        numbers, answers = np.unique(values, return_inverse=True)
+        choices = [type(readout.default)(number) for number in numbers.tolist()]
+    else:
+        choices = list(program.labels)
+        spelt: dict[str | Marker, int] = {}
+        for index, label in enumerate(choices):
+            spelt.setdefault(str(label), index)
+        answers = np.array([spelt.get(symbol, len(choices)) for symbol in machine.symbols])[values]
+    if program.kind == "classification":
+        answered, answers = answers, np.full(len(lengths), len(choices))
+        answers[lengths > 0] = answered
+    return [*choices, readout.default], answers
+
+
+class _ByIdentity:
+    """A cache key that spares hashing a large program."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+
+    def __hash__(self) -> int:
+        return id(self.program)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.program is self.program
+
+
+class _Compiled:
+    def __init__(self, program: Program) -> None:
+        self.machine = Machine(program)
+        self._safe_length = -1
+
+    def check_size(self, length: int) -> None:
+        """Refuse input on which a number could overflow 64 bits."""
+        if length <= self._safe_length:
+            return
+        for tried in (16 * length + 1024, length):
+            if largest_number(self.machine.program, tried) < 2**62:
+                self._safe_length = tried
+                return
+        raise TprogError(
+            f"On {length:,} tokens this program's numbers could pass 2**62. "
+            "Run its program.py instead, whose integers have no limit."
+        )
+
+
+@lru_cache(maxsize=4)
+def _compile(key: _ByIdentity) -> _Compiled:
+    return _Compiled(key.program)

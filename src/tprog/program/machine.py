@@ -1,0 +1,254 @@
+"""A program compiled to NumPy operations over a batch."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tprog.program import selection
+from tprog.program import syntax as s
+from tprog.program.batch import Batch, Layout
+from tprog.program.check import infer_types, operand_type
+from tprog.program.codes import MARKER_CODES, Codes, Index, KeyIndex
+from tprog.program.graph import position_offset, terms_of
+from tprog.program.program import Program
+from tprog.program.selection import COMPARE, NO_MATCH, Pairing, narrow
+from tprog.program.text import Form, token_form
+from tprog.program.values import END, START, UNKNOWN, Operand, constant_value, sort_tokens
+
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "min": np.minimum,
+    "max": np.maximum,
+    **COMPARE,
+}
+
+
+@dataclass
+class State:
+    """What has been computed so far; arrays are [slots]."""
+
+    batch: Batch
+    layout: Layout
+    values: dict[str, np.ndarray] = field(default_factory=dict)
+    looked_at: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+Step = Callable[[State], np.ndarray]
+
+
+class Machine:
+    """Builds each variable's lookup arrays once, for any number of batches."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.types = infer_types(program)
+        self.codes = Codes()
+        self._steps = {variable.name: self._compile(variable) for variable in program.variables}
+        self.votes = self._votes(terms_of(program.readout), len(program.labels))
+        self.symbols = self.codes.symbols()
+
+    def run(self, batch: Batch, layout: Layout) -> State:
+        state = State(batch, layout)
+        for name, step in self._steps.items():
+            state.values[name] = step(state)
+        return state
+
+    def _compile(self, variable: s.Variable) -> Step:
+        match variable:
+            case s.Token(_, vocabulary, form):
+                return self._input({word: word for word in vocabulary}, form)
+            case s.WordClass(_, classes, form):
+                return self._input({w: name for name, words in classes for w in words}, form)
+            case s.Position():
+                return lambda state: state.layout.positions
+            case s.Ones():
+                return self._operand(1)
+            case s.Attend():
+                return self._attend(variable)
+            case s.Sum():
+                return self._sum(variable)
+            case s.Table(_, inputs, rows, default):
+                find = self._rows(inputs, [key for key, _ in rows])
+                cells = self.codes.encode_all([*(value for _, value in rows), default])
+                return lambda state: cells[find(state)]
+            case s.Intervals():
+                return self._intervals(variable)
+            case s.Formula():
+                return self._formula(variable)
+            case s.Choose(_, condition, then, otherwise):
+                test, first, second = map(self._operand, (condition, then, otherwise))
+                return lambda state: np.where(test(state), first(state), second(state))
+            case s.Vote(_, choices, bias, terms):
+                votes, winners = self._votes(terms, len(bias)), self.codes.encode_all(choices)
+                return lambda state: winners[(votes(state) + np.array(bias)).argmax(axis=1)]
+
+    def _operand(self, operand: Operand) -> Step:
+        if isinstance(operand, str):
+            return lambda state: state.values[operand]
+        code = self.codes.encode(constant_value(operand))
+        return lambda state: np.full(state.layout.slots, code)
+
+    def _ordered(self, operand: Operand) -> Step:
+        """An operand as integers that sort as its values do; markers stay negative."""
+        read, token = self._operand(operand), operand_type(operand, self.types).token
+        if token is None:
+            return read
+        ranks = Index(self.codes.encode_all(sort_tokens(token.vocabulary)))
+        return lambda state: np.where((codes := read(state)) < 0, codes, ranks.find(codes))
+
+    def _input(self, meanings: dict[str, str], form: Form) -> Step:
+        known = {word: self.codes.encode(value) for word, value in meanings.items()}
+        unknown = MARKER_CODES[UNKNOWN]
+
+        def step(state: State) -> np.ndarray:
+            words, layout = state.batch.words, state.layout
+            codes = np.array([known.get(token_form(word, form), unknown) for word in words], int)
+            if not layout.marker_count:
+                return codes[state.batch.ids]
+            values = np.full(layout.slots, MARKER_CODES[END])
+            values[layout.starts] = MARKER_CODES[START]
+            values[layout.is_token] = codes[state.batch.ids]
+            return values
+
+        return step
+
+    def _rows(self, inputs: Sequence[str], keys: Sequence[s.Key]) -> Step:
+        index = KeyIndex(keys, len(inputs), self.codes)
+        return lambda state: index.find([state.values[name] for name in inputs])
+
+    def _intervals(self, variable: s.Intervals) -> Step:
+        shape = [len(cuts) + 1 for cuts in variable.cuts]
+        cells = self.codes.encode_all(variable.cells).reshape(shape)
+        axes = [
+            (name, np.array(cuts, int))
+            for name, cuts in zip(variable.inputs, variable.cuts, strict=True)
+        ]
+        return lambda state: cells[
+            tuple(np.searchsorted(cuts, state.values[name], "right") for name, cuts in axes)
+        ]
+
+    def _formula(self, formula: s.Formula) -> Step:
+        apply = OPERATORS[formula.op]
+        orders_symbols = (
+            formula.op in s.ORDERINGS and not operand_type(formula.left, self.types).is_number
+        )
+        read = self._ordered if orders_symbols else self._operand
+        read_left, read_right = read(formula.left), read(formula.right)
+
+        def step(state: State) -> np.ndarray:
+            left, right = read_left(state), read_right(state)
+            result = apply(left, right)
+            if orders_symbols:
+                result &= (left >= 0) & (right >= 0)
+            return result.astype(np.int64, copy=False)
+
+        return step
+
+    def _votes(self, terms: Sequence[s.Term], width: int) -> Step:
+        """The step that gives the terms' summed votes, as [slots, width]."""
+        steps = [self._term(term, width) for term in terms]
+
+        def step(state: State) -> np.ndarray:
+            votes = np.zeros((state.layout.slots, width), np.int64)
+            for term in steps:
+                votes += term(state)
+            return votes
+
+        return step
+
+    def _term(self, term: s.Term, width: int) -> Step:
+        if isinstance(term, s.Linear):
+            return lambda state: state.values[term.input][:, None] * np.array(term.weights)
+        find = self._rows(term.inputs, [key for key, _ in term.rows])
+        matrix = np.zeros((len(term.rows) + 1, width), np.int64)
+        cells = [(row, i, w) for row, (_, votes) in enumerate(term.rows) for i, w in votes]
+        rows, columns, weights = np.array(cells, np.int64).reshape(-1, 3).T
+        matrix[rows, columns] = weights
+        matrix = narrow(matrix)
+        return lambda state: matrix.take(find(state), axis=0)
+
+    def _attend(self, variable: s.Attend) -> Step:
+        selector = variable.selector
+        pair = self._pairing(selector)
+        offset = position_offset(selector, self.program.variables)
+        nothing = 0 if self.types[variable.value].is_number else MARKER_CODES[START]
+
+        def step(state: State) -> np.ndarray:
+            layout, values = state.layout, state.values[variable.value]
+            if offset is None:
+                picked = selection.pick(pair(state), layout)
+            else:
+                picked = selection.pick_by_position(offset, selector.span, layout)
+            state.looked_at[variable.name] = picked
+            at_start = values[layout.first] if layout.marker_count else nothing
+            return np.where(picked == NO_MATCH, at_start, values[picked])
+
+        return step
+
+    def _sum(self, variable: s.Sum) -> Step:
+        pair, read = self._pairing(variable.selector), self._operand(variable.value or 1)
+
+        def step(state: State) -> np.ndarray:
+            pairing = pair(state)
+            one_query = (pairing.queries == pairing.queries[:1]).all()
+            add = selection.total_for_one_query if one_query else selection.total
+            return add(pairing, read(state), state.layout)
+
+        return step
+
+    def _pairing(self, selector: s.Selector) -> Callable[[State], Pairing]:
+        if isinstance(selector.predicate, s.Relation):
+            return self._relation(selector, selector.predicate)
+        rows, ranked = selector.predicate.rows, isinstance(selector.predicate, s.Ranking)
+        index = KeyIndex([(query, key) for query, keys in rows for key in keys], 2, self.codes)
+        merits = [len(keys) - i if ranked else 1 for _, keys in rows for i in range(len(keys))]
+        merit_of_row = narrow(np.array([*merits, 0]))
+        read_query = self._operand(selector.query)
+
+        def merit(keys: np.ndarray, queries: np.ndarray) -> np.ndarray:
+            return merit_of_row[index.rows.find(keys + queries)]
+
+        def pair(state: State) -> Pairing:
+            queries, keys = index.halves(read_query(state), state.values[selector.key])
+            everywhere, best = np.ones(len(keys), bool), max(merits, default=1)
+            return Pairing(queries, keys, merit, best, everywhere, everywhere, selector.span)
+
+        return pair
+
+    def _relation(self, selector: s.Selector, relation: s.Relation) -> Callable[[State], Pairing]:
+        of_symbols, ignores_query = not self.types[selector.key].is_number, relation.op == "any"
+        read = self._ordered if relation.op in s.ORDERINGS else self._operand
+        read_query, read_key = read(0 if ignores_query else selector.query), read(selector.key)
+        read_rank = self._ordered(selector.key) if relation.prefer != "closest" else None
+
+        def pair(state: State) -> Pairing:
+            queries, keys = read_query(state) + relation.offset, read_key(state)
+            everywhere = np.ones(len(keys), bool)
+            asking = queries >= 0 if of_symbols else everywhere
+            key_merit = keys >= 0 if of_symbols else everywhere
+            if read_rank:
+                ranks = read_rank(state) * (1 if relation.prefer == "largest" else -1)
+                key_merit = key_merit * _small_positive(ranks)
+            if ignores_query:
+                keys = queries
+            merit = COMPARE["==" if ignores_query else relation.op]
+            return Pairing(
+                narrow(queries), narrow(keys), merit, 1, key_merit, asking, selector.span
+            )
+
+        return pair
+
+
+def _small_positive(values: np.ndarray) -> np.ndarray:
+    """Integers from 1 up, in the same order as `values`."""
+    shifted = values - values.min(initial=0) + 1
+    if shifted.max(initial=0) <= len(values):
+        return shifted
+    return np.unique(values, return_inverse=True)[1] + 1

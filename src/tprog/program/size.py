@@ -1,0 +1,75 @@
+"""How large a program is."""
+
+from itertools import groupby
+
+from tprog.program import syntax as s
+from tprog.program.graph import terms_of
+from tprog.program.program import Program
+from tprog.program.values import Value
+
+# (upper cut, value) for each run of equal cells; the last run has no upper cut.
+Runs = list[tuple[int | None, Value]]
+
+
+def entries(program: Program) -> int:
+    """Every table cell, word and non-zero weight, and one for each variable."""
+    parts = (*program.variables, program.readout)
+    return len(program.variables) + sum(map(entries_of, parts))
+
+
+def entries_of(node: s.Variable | s.Readout | s.Term) -> int:
+    match node:
+        case s.Token():
+            return len(node.vocabulary)
+        case s.WordClass():
+            return sum(len(words) for _, words in node.classes)
+        case s.Attend(_, selector) | s.Sum(_, selector):
+            if not isinstance(selector.predicate, s.Relation):
+                return sum(len(keys) for _, keys in selector.predicate.rows)
+        case s.Table():
+            return len(node.rows) + 1
+        case s.Intervals():
+            return sum(len(runs) for _, runs in interval_rules(node))
+        case s.Vote() | s.Scores():
+            return sum(map(bool, node.bias)) + sum(map(entries_of, node.terms))
+        case s.Weights():
+            return sum(len(votes) for _, votes in node.rows)
+        case s.Linear():
+            return sum(map(bool, node.weights))
+    return 0
+
+
+def interval_rules(variable: s.Intervals) -> list[tuple[int | None, Runs]]:
+    """Runs along the last input, for each run along the first, with equal neighbours joined."""
+    outer, inner = variable.cuts if len(variable.cuts) == 2 else ((), variable.cuts[0])
+    width = len(inner) + 1
+    rows = [variable.cells[at : at + width] for at in range(0, len(variable.cells), width)]
+    rules = []
+    for row, group in groupby(zip((*outer, None), rows, strict=True), key=lambda pair: pair[1]):
+        cells = groupby(zip((*inner, None), row, strict=True), key=lambda pair: pair[1])
+        rules.append((list(group)[-1][0], [list(run)[-1] for _, run in cells]))
+    return rules
+
+
+def loc(program: Program) -> int:
+    """Lines of code as Lai-Dang, Kang and Son define them (appendix A.1.1).
+
+    A predicate or table has a branch and a return for each distinct result; a head has a line to
+    select and one to aggregate; the readout has a line for each variable that it weighs.
+    """
+    return sum(map(_loc_of, (*program.variables, program.readout)))
+
+
+def _loc_of(node: s.Variable | s.Readout) -> int:
+    match node:
+        case s.Attend(_, selector) | s.Sum(_, selector):
+            if isinstance(selector.predicate, s.Relation):
+                return 3
+            return 2 + 2 * len({keys for _, keys in selector.predicate.rows if keys})
+        case s.Table():
+            return 1 + 2 * len({value for _, value in node.rows} - {node.default})
+        case s.Intervals():
+            return 2 * len(set(node.cells)) - 1
+        case s.Formula() | s.Choose() | s.Return():
+            return 1
+    return len(terms_of(node))

@@ -1,0 +1,67 @@
+"""`model.json`: a program as validated JSON."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from tprog.errors import TprogError
+from tprog.program.program import Program
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30
+
+P = TypeVar("P", bound=Program)
+
+
+def to_json(program: Program) -> str:
+    """ASCII JSON, with a line for each field and each variable."""
+    fields = {"format_version": FORMAT_VERSION, **msgspec.to_builtins(program)}
+    lines = []
+    for name, value in fields.items():
+        if name == "variables" and value:
+            text = "[\n" + ",\n".join(f"    {_compact(item)}" for item in value) + "\n  ]"
+        else:
+            text = _compact(value)
+        lines.append(f'  "{name}": {text}')
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _compact(value: Any) -> str:
+    # The standard encoder, unlike msgspec's, accepts every Python string.
+    return json.dumps(value, separators=(",", ":"))
+
+
+def from_json(text: str | bytes, cls: type[P], source: str = "model.json") -> P:
+    try:
+        fields = json.loads(text)
+        version = fields.pop("format_version", None) if isinstance(fields, dict) else None
+        if type(version) is not int or version < 1:
+            raise ValueError("it has no format_version")
+        if version <= FORMAT_VERSION:
+            return msgspec.convert(fields, cls)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise TprogError(
+            f"{source} is damaged or is not a tprog model: {error}. "
+            "Restore it from a copy, or learn the program again."
+        ) from None
+    raise TprogError(
+        f"{source} has format version {version}, but this tprog reads up to {FORMAT_VERSION}. "
+        "Upgrade tprog to open it."
+    )
+
+
+def read_model(path: Path, cls: type[P]) -> P:
+    """Open a `model.json`, or the folder that holds one."""
+    try:
+        file = path / "model.json" if path.is_dir() else path
+        if file.stat().st_size > MAX_BYTES:
+            raise TprogError(f"{file} is over the limit of {MAX_BYTES >> 20:,} MB for a model.")
+        content = file.read_bytes()
+    except OSError as error:
+        raise TprogError(
+            f"Cannot read {error.filename}: {error.strerror}. "
+            "Give the folder that `tprog learn -o` wrote."
+        ) from None
+    return from_json(content, cls, str(file))
