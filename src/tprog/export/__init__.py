@@ -1,0 +1,1 @@
+"""Writing a program in other forms: a module for each target."""

@@ -1,0 +1,229 @@
+"""The statements that compute each variable."""
+
+from collections.abc import Callable, Sequence
+
+from tprog.export.python.layout import Code, Group, call, comprehension, flat, prefixed
+from tprog.export.python.scope import Scope
+from tprog.export.python.votes import Ballot
+from tprog.program import syntax as s
+from tprog.program.check import operand_type
+from tprog.program.graph import position_offset
+from tprog.program.size import Runs, interval_rules
+from tprog.program.values import START, UNKNOWN, Marker, Operand, constant_value, sort_tokens
+
+_SPANS = {"before": "before", "after": "after", "upto": "up_to_here"}
+_SHORT_LITERAL = 50
+
+
+class Steps:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._vocabularies: list[tuple[str, s.Token]] = []
+
+    def statements(self, variable: s.Variable) -> list[Code]:
+        name = self.scope.names[variable.name]
+        if not isinstance(variable, s.Vote):
+            return [prefixed(f"{name} = ", self._expression(variable))]
+        ballot = Ballot(self.scope, f"{variable.name}_", variable.choices, variable.bias)
+        voting, winners = self.winners(ballot, variable.terms)
+        return [*voting, prefixed(f"{name} = ", winners)]
+
+    def winners(self, ballot: Ballot, terms: Sequence[s.Term]) -> tuple[list[Code], Code]:
+        """Statements that score every position, and an expression for the winners."""
+        scope = self.scope
+        tally = comprehension(scope.call("tally", ballot.bias, "*rows"), "rows", "zip(*votes)")
+        statements = [prefixed("votes = ", ballot.columns(terms)), prefixed("scores = ", tally)]
+        if not terms:
+            statements = [f"scores = [{ballot.bias}] * {self._slots()}"]
+        return statements, comprehension(
+            scope.call("winner", ballot.labels, "row"), "row", "scores"
+        )
+
+    def write_vocabularies(self) -> None:
+        """Called last, so that a vocabulary can reuse the keys of a table of votes."""
+        for name, token in self._vocabularies:
+            words, sources = set(token.vocabulary), []
+            unlisted = dict.fromkeys(token.vocabulary)
+            for table, term in self.scope.listed_in.get(token.name, []):
+                keys = {key for (key,), _ in term.rows if isinstance(key, str)}
+                if keys <= words and keys & unlisted.keys():
+                    sources.append(f"*{table}")
+                    unlisted = {word: None for word in unlisted if word not in keys}
+            items = [*sources, *map(self.scope.value, unlisted)]
+            self.scope.define(name, Group("{", items, "}", packed=True))
+
+    def _slots(self) -> str:
+        extra = self.scope.program.marker_count
+        return f"(len(tokens) + {extra})" if extra else "len(tokens)"
+
+    def _expression(self, variable: s.Variable) -> Code:
+        scope = self.scope
+        match variable:
+            case s.Token():
+                return self._framed(self._token(variable))
+            case s.WordClass():
+                return self._framed(self._word_class(variable))
+            case s.Position():
+                extra = scope.program.marker_count
+                return f"list(range({'' if extra else '1, '}len(tokens) + {extra or 1}))"
+            case s.Attend():
+                return self._attend(variable)
+            case s.Sum(_, selector, None):
+                return scope.call("count", self._selection(selector))
+            case s.Sum(_, selector, str(value)):
+                return scope.call("add_up", scope.names[value], self._selection(selector))
+            case s.Table():
+                return self._table(variable)
+            case s.Intervals():
+                return self._intervals(variable)
+            case s.Formula(_, left, _, right):
+                return self._each([left, right], lambda a, b: self._formula(variable, a, b))
+            case s.Choose(_, condition, then, otherwise):
+                return self._each([condition, then, otherwise], "{1} if {0} else {2}".format)
+        return f"[1] * {self._slots()}"
+
+    def _framed(self, values: Code) -> Code:
+        count = self.scope.program.marker_count
+        if not count:
+            return values
+        return Group("[", [self.scope.value(START), prefixed("*", values), "END"][: count + 1], "]")
+
+    def _form(self, form: str) -> str:
+        if form.startswith(("prefix", "suffix")):
+            return f"t.lower()[:{form[-1]}]" if form[0] == "p" else f"t.lower()[-{form[-1]}:]"
+        if form in ("digits", "folded"):
+            return flat(self.scope.call("fold_digits", "t" if form == "digits" else "t.lower()"))
+        if form == "shape":
+            return flat(self.scope.call("shape_of", "t"))
+        return "t.lower()" if form == "lower" else "t"
+
+    def _token(self, token: s.Token) -> Code:
+        form = self._form(token.form)
+        words = "tokens" if form == "t" else comprehension(form, "t", "tokens")
+        listed = ", ".join(map(self.scope.value, token.vocabulary))
+        if len(listed) <= _SHORT_LITERAL:
+            return self.scope.call("known", words, f"{{{listed}}}" if listed else "()")
+        name = self.scope.reserve(f"{token.name}_vocabulary")
+        self._vocabularies.append((name, token))
+        return self.scope.call("known", words, name)
+
+    def _word_class(self, variable: s.WordClass) -> Code:
+        scope = self.scope
+        classes = [
+            Group(f"{scope.value(name)}: [", list(map(scope.value, words)), "]", packed=True)
+            for name, words in variable.classes
+        ]
+        listing = Group(f"{scope.helper('classes_by_word')}({{", classes, "})")
+        table = scope.table(f"{variable.name}_of", listing)
+        lookup = call(f"{table}.get", self._form(variable.form), scope.value(UNKNOWN))
+        return comprehension(lookup, "t", "tokens")
+
+    def _each(self, operands: Sequence[Operand], expression: Callable[..., Code]) -> Code:
+        """An expression of variables and constants, at every position."""
+        names = dict.fromkeys(operand for operand in operands if isinstance(operand, str))
+        letters = dict(zip(names, "abc", strict=False))
+        element = expression(
+            *(
+                letters[o] if isinstance(o, str) else self.scope.value(constant_value(o))
+                for o in operands
+            )
+        )
+        if not names:
+            return f"[{flat(element)}] * {self._slots()}"
+        sources = [self.scope.names[name] for name in names]
+        source = sources[0] if len(sources) == 1 else call("zip", *sources)
+        return comprehension(element, ", ".join(letters.values()), source)
+
+    def _order(self, operand: Operand) -> str:
+        """A template that makes an operand compare as the program orders it."""
+        token = operand_type(operand, self.scope.types).token
+        as_text = token is None or list(sort_tokens(token.vocabulary)) == sorted(token.vocabulary)
+        return "{}" if as_text else "float({})"
+
+    def _formula(self, formula: s.Formula, left: str, right: str) -> str:
+        op = formula.op
+        if op in ("min", "max"):
+            return f"{op}({left}, {right})"
+        if op in s.ORDERINGS and not operand_type(formula.left, self.scope.types).is_number:
+            order, guard = self._order(formula.left), self.scope.call("no_marker", left, right)
+            return f"{flat(guard)} and {order.format(left)} {op} {order.format(right)}"
+        return f"{left} {op} {right}"
+
+    def _table(self, table: s.Table) -> Code:
+        scope = self.scope
+        rows = [f"{scope.key(key)}: {scope.value(value)}" for key, value in table.rows]
+        name = scope.table(f"{table.name}_of", Group("{", rows, "}", packed=True))
+
+        def lookup(*parts: str) -> Code:
+            key = parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
+            return call(f"{name}.get", key, scope.value(table.default))
+
+        return self._each(table.inputs, lookup)
+
+    def _intervals(self, variable: s.Intervals) -> Code:
+        scope = self.scope
+
+        def limit(cut: int | None) -> str:
+            return "inf" if cut is None else str(cut)
+
+        def listing(runs: Runs) -> Group:
+            rules = [f"({limit(cut)}, {scope.value(value)})" for cut, value in runs]
+            return Group("[", rules, "]", packed=True)
+
+        rules = interval_rules(variable)
+        code = listing(rules[0][1])
+        if len(variable.inputs) == 2:
+            rows = [Group(f"({limit(c)}, [", listing(r).items, "])", packed=True) for c, r in rules]
+            code = Group("[", rows, "]")
+        name = scope.table(f"{variable.name}_rules", code)
+        return self._each(variable.inputs, lambda *parts: scope.call("by_range", name, *parts))
+
+    def _attend(self, variable: s.Attend) -> Code:
+        scope, selector = self.scope, variable.selector
+        values = scope.names[variable.value]
+        if scope.program.marker_count:
+            otherwise = f"{values}[0]"
+        else:
+            otherwise = scope.value(0 if scope.types[variable.value].is_number else START)
+        offset = position_offset(selector, scope.program.variables)
+        if offset is not None and selector.span == "all":
+            return scope.call("shift", values, str(offset), f"otherwise={otherwise}")
+        return scope.call("lookup", values, self._selection(selector), f"otherwise={otherwise}")
+
+    def _selection(self, selector: s.Selector) -> Code:
+        scope, predicate = self.scope, selector.predicate
+        keys = scope.names[selector.key]
+        span = [f"span={scope.helper(_SPANS[selector.span])}"] if selector.span != "all" else []
+        if isinstance(predicate, s.Relation):
+            return self._relation(selector, predicate, span)
+        rows = [
+            Group(f"{scope.value(query)}: [", list(map(scope.value, wanted)), "]", packed=True)
+            for query, wanted in predicate.rows
+        ]
+        query = selector.query
+        queries = scope.names[query] if isinstance(query, str) else self._each([query], str)
+        wish = f"{selector.key}_for_{query if isinstance(query, str) else 'all'}"
+        table = scope.table(wish, Group("{", rows, "}", packed=True))
+        helper = "ranked" if isinstance(predicate, s.Ranking) else "listed"
+        return scope.call(helper, queries, keys, table, *span)
+
+    def _relation(self, selector: s.Selector, relation: s.Relation, options: list[str]) -> Code:
+        scope, query, keys = self.scope, selector.query, self.scope.names[selector.key]
+        order = self._order(selector.key)
+        if relation.prefer != "closest":
+            best = "min" if relation.prefer == "smallest" else "max"
+            as_numbers = f"lambda keys: {best}(keys, key=float)"
+            options = [*options, f"prefer={best if order == '{}' else as_numbers}"]
+        if relation.op == "any":
+            return scope.call("where", keys, *options)
+        order = order if relation.op in s.ORDERINGS else "{}"
+        test = f"{order.format('other')} {relation.op} "
+        offset = f" {'+' if relation.offset > 0 else '-'} {abs(relation.offset)}"
+        offset = offset if relation.offset else ""
+        if isinstance(query, str):
+            test = f"lambda mine, other: {test}{order.format('mine')}{offset}"
+            return scope.call("select", scope.names[query], keys, test, *options)
+        if isinstance(query, Marker):
+            return scope.call("where", keys, "lambda other: False")
+        test = f"lambda other: {test}{scope.value(constant_value(query))}{offset}"
+        return scope.call("where", keys, test, *options)

@@ -1,0 +1,73 @@
+"""Code and tables for weighted votes, as a `Vote` variable and a `Scores` readout cast them."""
+
+from collections.abc import Sequence
+
+from tprog.export.python.layout import Code, Group, call, flat, prefixed
+from tprog.export.python.scope import Scope
+from tprog.program import syntax as s
+from tprog.program.values import Label
+
+# Votes are written by label name when that takes at most this many times the space, or the
+# table is small; otherwise as plain rows of numbers.
+_NAMED_ALLOWANCE = 1.5
+_SMALL_TABLE = 600
+
+
+class Ballot:
+    """Writes one set of choices, with its bias and weight tables."""
+
+    def __init__(
+        self, scope: Scope, prefix: str, choices: Sequence[Label], bias: Sequence[int]
+    ) -> None:
+        self._scope, self._prefix, self._choices = scope, prefix, choices
+        listed = Group("[", [scope.value(choice) for choice in choices], "]", packed=True)
+        self.labels = scope.table(f"{prefix}labels", listed)
+        self.bias = scope.table(f"{prefix}bias", _row(bias), f"Votes follow {self.labels}.")
+
+    def columns(self, terms: Sequence[s.Term]) -> Group:
+        """A list with each term's votes at every position."""
+        return Group("[", [self._column(term) for term in terms], "]", always_broken=bool(terms))
+
+    def _column(self, term: s.Term) -> Code:
+        scope = self._scope
+        if isinstance(term, s.Linear):
+            weights = scope.table(f"{self._prefix}{term.input}_weights", _row(term.weights))
+            return scope.call("votes_times", scope.names[term.input], weights)
+        names = [scope.names[name] for name in term.inputs]
+        table = scope.table(f"{self._prefix}{'_'.join(term.inputs)}_votes", self._weights(term))
+        if len(names) == 1:
+            scope.listed_in.setdefault(term.inputs[0], []).append((table, term))
+        return scope.call("votes_for", names[0] if len(names) == 1 else call("zip", *names), table)
+
+    def _weights(self, term: s.Weights) -> Code:
+        scope, width = self._scope, len(self._choices)
+        names = [scope.value(choice) for choice in self._choices]
+        named_size = sum(len(names[i]) + 6 for _, votes in term.rows for i, _ in votes)
+        plain_size = 4 * width * len(term.rows)
+        # 1 and True are two labels but one dictionary key.
+        nameable = len(set(self._choices)) == width
+        by_name = nameable and named_size <= max(_NAMED_ALLOWANCE * plain_size, _SMALL_TABLE)
+        rows = [
+            prefixed(
+                f"{scope.key(key)}: ", _named(votes, names) if by_name else _plain(votes, width)
+            )
+            for key, votes in term.rows
+        ]
+        packed = len(rows) > 100 or sum(len(flat(row)) for row in rows) < 20 * len(rows)
+        if by_name:
+            return Group(f"{scope.helper('spread')}({self.labels}, {{", rows, "})", packed=packed)
+        return Group("{", rows, "}", packed=packed)
+
+
+def _row(weights: Sequence[int]) -> Group:
+    return Group("[", list(map(str, weights)), "]", packed=True)
+
+
+def _plain(votes: Sequence[tuple[int, int]], width: int) -> Group:
+    weights = dict(votes)
+    return _row([weights.get(index, 0) for index in range(width)])
+
+
+def _named(votes: Sequence[tuple[int, int]], names: Sequence[str]) -> Group:
+    strongest_first = sorted(votes, key=lambda vote: -vote[1])
+    return Group("{", [f"{names[i]}: {weight}" for i, weight in strongest_first], "}", packed=True)

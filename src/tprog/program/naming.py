@@ -1,0 +1,157 @@
+"""Naming variables after what they do."""
+
+import re
+import unicodedata
+
+from msgspec.structs import replace
+
+from tprog.program import syntax as s
+from tprog.program.graph import position_offset, rename
+from tprog.program.program import Program
+from tprog.program.values import Marker, Operand, Symbol
+
+_LONGEST = 28
+_FORMS = {"exact": "token", "lower": "word", "digits": "cased_word", "folded": "word"}
+_SPANS = {"all": "{}", "before": "{}_before", "after": "{}_after", "upto": "{}_so_far"}
+# For each operator: the word between its operands, and a name for when that is too long.
+_OPERATORS = {
+    "+": ("plus", "total"),
+    "-": ("minus", "difference"),
+    "*": ("times", "product"),
+    "//": ("over", "quotient"),
+    "%": ("mod", "remainder"),
+    "min": ("capped_at", "smaller"),
+    "max": ("at_least", "larger"),
+    "==": ("is", "is_equal"),
+    "!=": ("is_not", "differs"),
+    "<": ("below", "is_below"),
+    "<=": ("at_most", "is_at_most"),
+    ">": ("above", "is_above"),
+    ">=": ("reaches", "is_at_least"),
+}
+_SIGNS = {"==": "zero", "!=": "nonzero", "<": "negative", ">": "positive"}
+
+
+def name_variables(program: Program) -> Program:
+    """The same program, with each variable named for what it computes."""
+    names: dict[str, str] = {}
+    variables: list[s.Variable] = []
+    returned = program.readout.variable if isinstance(program.readout, s.Return) else None
+    for old in program.variables:
+        variable = rename(old, names)
+        options = _names_for(variable, variables)
+        if old.name == returned and not isinstance(variable, s.Token | s.Position | s.Sum):
+            options = ["answer"]
+        names[old.name] = _first_free(options, set(names.values()))
+        variables.append(replace(variable, name=names[old.name]))
+    return program.replace(variables=variables, readout=rename(program.readout, names))
+
+
+def _first_free(options: list[str], taken: set[str]) -> str:
+    fitting = (name for name in options if len(name) <= _LONGEST and name.isidentifier())
+    name = base = next(fitting, options[-1])
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{base}_{number}"
+    return name
+
+
+def _names_for(variable: s.Variable, earlier: list[s.Variable]) -> list[str]:
+    """Names from the most telling to the shortest."""
+    match variable:
+        case s.Token(_, _, form):
+            return [_FORMS.get(form, form)]
+        case s.WordClass(_, _, form):
+            return [f"{_FORMS.get(form, form)}_class"]
+        case s.Position():
+            return ["position"]
+        case s.Ones():
+            return ["ones"]
+        case s.Attend():
+            return [*_attend(variable, earlier), "found"]
+        case s.Sum(_, selector, value):
+            bases = [f"{value}_sum", "total"] if value else [*_count(selector), "count"]
+            return [_SPANS[selector.span].format(base) for base in bases]
+        case s.Table(_, (only,)) | s.Intervals(_, (only,)):
+            return [f"{only}_{_table_noun(variable)}", _table_noun(variable)]
+        case s.Table(_, inputs) | s.Intervals(_, inputs):
+            return ["_with_".join(inputs), f"pair_{_table_noun(variable)}"]
+        case s.Formula(_, left, op, right):
+            word, short = _OPERATORS[op]
+            if right == 0 and op in _SIGNS:
+                return [f"{_word(left)}_is_{_SIGNS[op]}", f"is_{_SIGNS[op]}"]
+            tail = f"{word}_{_word(right)}"
+            return [f"{_word(left)}_{tail}", *([] if isinstance(right, str) else [tail]), short]
+        case s.Choose(_, condition, then, _):
+            return [f"{_word(then)}_if_{condition}", "choice"]
+        case s.Vote():
+            return ["guess"]
+
+
+def _table_noun(table: s.Table | s.Intervals) -> str:
+    if isinstance(table, s.Intervals):
+        return "range"
+    return "value" if isinstance(table.default, int) else "kind"
+
+
+def _attend(variable: s.Attend, earlier: list[s.Variable]) -> list[str]:
+    selector, value = variable.selector, variable.value
+    offset, predicate = position_offset(selector, earlier), selector.predicate
+    if offset is not None and abs(offset) == 1:
+        side = "previous" if offset < 0 else "next"
+        return [f"{side}_{value}", f"{side}_value"]
+    if offset:
+        side = f"{abs(offset)}_{'before' if offset < 0 else 'after'}"
+        return [f"{value}_{side}", f"value_{side}"]
+    if isinstance(predicate, s.Relation) and predicate.op == "any":
+        if predicate.prefer == "closest":
+            return [f"nearest_{value}"]
+        largest = predicate.prefer == "largest"
+        if _is_position(selector.key, earlier):
+            return [f"{'last' if largest else 'first'}_{value}"]
+        extreme = f"{'max' if largest else 'min'}_{selector.key}"
+        name = extreme if value == selector.key else f"{value}_at_{extreme}"
+        return [_SPANS[selector.span].format(name), name, f"{value}_at_{extreme[:3]}"]
+    if isinstance(predicate, s.Relation) and predicate.op == "==":
+        if selector.query == selector.key and not predicate.offset:
+            return [f"{value}_at_same_{selector.key}", f"{value}_at_match"]
+        if _is_position(selector.key, earlier) or not isinstance(selector.query, str):
+            return [f"{value}_at_{_word(selector.query)}", f"found_{value}"]
+    return [f"{value}_by_{selector.key}", f"found_{value}"]
+
+
+def _count(selector: s.Selector) -> list[str]:
+    relation, query, key = selector.predicate, selector.query, selector.key
+    if not isinstance(relation, s.Relation):
+        return [f"{key}_count"]
+    if relation.op == "any":
+        return ["length"]
+    if not isinstance(query, str):
+        word = _OPERATORS[relation.op][0]
+        if relation.op == "==" and not isinstance(query, int):
+            return [f"{_word(query)}_count", f"count_of_{_word(query)}"]
+        return [f"{key}_{word}_{_word(query)}_count", f"{key}_count"]
+    if query != key or relation.offset:
+        return [f"{key}_count", "match_count"]
+    if relation.op in ("<", "<="):
+        return [f"{key}_rank", "rank"]
+    kind = {"==": "same", "!=": "other"}.get(relation.op, "larger")
+    return [f"{kind}_{key}_count", f"{kind}_{key}", f"{kind}_count"]
+
+
+def _is_position(name: str, variables: list[s.Variable]) -> bool:
+    return any(isinstance(v, s.Position) and v.name == name for v in variables)
+
+
+def _word(operand: Operand) -> str:
+    """An operand as part of an identifier."""
+    if isinstance(operand, Symbol):
+        text = operand.text
+        if len(text) == 1 and not (text.isascii() and text.isalnum()):
+            text = unicodedata.name(text, "").replace("PARENTHESIS", "paren")
+            text = text.replace("CURLY BRACKET", "brace").replace("SQUARE ", "")
+        return "_".join(re.findall("[a-z0-9]+", text.lower())) or "symbol"
+    if isinstance(operand, Marker):
+        return operand.name
+    return str(operand).replace("-", "minus_")

@@ -1,0 +1,68 @@
+"""The values that each variable might take. There may be fewer, but never others."""
+
+from tprog.program import syntax as s
+from tprog.program.bounds import bounds
+from tprog.program.check import infer_types
+from tprog.program.program import Program
+from tprog.program.values import START, Value
+
+_ANY_LENGTH = 2**64
+
+
+class Values:
+    """A set of values, or a range of numbers that may be too long to list."""
+
+    def __init__(self, members: frozenset[Value] | range) -> None:
+        self.members = members
+
+    def __contains__(self, value: Value) -> bool:
+        return value in self.members
+
+    def listed(self, most: int) -> frozenset[Value] | None:
+        """All the values, if there are at most so many."""
+        members = self.members
+        size = members.stop - members.start if isinstance(members, range) else len(members)
+        return frozenset(members) if size <= most else None
+
+    def ends(self) -> tuple[int, int]:
+        """The least and the greatest of numbers."""
+        if isinstance(self.members, range):
+            return self.members[0], self.members[-1]
+        numbers = [value for value in self.members if isinstance(value, int)]
+        return min(numbers), max(numbers)
+
+    def constant(self) -> Value | None:
+        return next(iter(self.listed(1) or ()), None)
+
+
+def possible_values(program: Program) -> dict[str, Values]:
+    types, ranges = infer_types(program), bounds(program, program.max_length or _ANY_LENGTH)
+    possible: dict[str, Values] = {}
+    for variable in program.variables:
+        name = variable.name
+        members: frozenset[Value] | range | None = types[name].symbols
+        match variable:
+            case s.Table(_, inputs, rows, default):
+                covered = _covers([key for key, _ in rows], [possible[i] for i in inputs])
+                members = frozenset([value for _, value in rows] + [default] * (not covered))
+            case s.Intervals():
+                members = frozenset(variable.cells)
+            case s.Attend(_, _, value) if isinstance(copied := possible[value].members, frozenset):
+                no_match = 0 if types[name].is_number else START
+                members = copied if program.marker_count else copied | {no_match}
+        if members is None:
+            members = range(ranges[name][0], ranges[name][1] + 1)
+        possible[name] = Values(members)
+    return possible
+
+
+def _covers(keys: list[s.Key], inputs: list[Values]) -> bool:
+    """Whether every combination of the inputs' values is a key, so no default is needed."""
+    combinations = 1
+    for values in inputs:
+        combinations *= len(values.listed(len(keys)) or range(len(keys) + 1))
+    return combinations == sum(reachable(key, inputs) for key in keys)
+
+
+def reachable(key: s.Key, inputs: list[Values]) -> bool:
+    return all(part in values for part, values in zip(key, inputs, strict=True))

@@ -1,0 +1,1 @@
+"""Programs and inputs that every runtime is tested on."""
