@@ -180,7 +180,7 @@ class _Judge:
     """Tells where a program and its reference disagree, on inputs of one length."""
 
     def __init__(self, program: Program, against: Spec | Program, max_length: int | None) -> None:
-        self.program = program
+        self.program, self._is_plain = program, True
         self.other = against if isinstance(against, Program) else None
         spec = _shared_inputs(program, against) if isinstance(against, Program) else against
         self.spec = replace(spec, max_length=max_length or spec.max_length)
@@ -203,9 +203,10 @@ class _Judge:
     def counterexample(self, row: Row) -> Counterexample:
         inputs = np.array([row], np.int32)
         expected, actual = self._expected(inputs), self._answers(self.program, inputs)
-        return Counterexample(self.spec.spell(inputs)[0], *map(self._plain, (expected, actual)))
+        tokens = self.spec.spell(inputs)[0]
+        return Counterexample(tokens, self._as_answer(expected), self._as_answer(actual))
 
-    def _plain(self, answers: np.ndarray | None) -> Any:
+    def _as_answer(self, answers: np.ndarray | None) -> Any:
         if answers is None:
             return None
         return answers[0].tolist() if self.program.kind == "tagging" else answers[0, 0]
@@ -213,9 +214,25 @@ class _Judge:
     def _expected(self, inputs: Inputs) -> np.ndarray | None:
         if self.other is not None:
             return self._answers(self.other, inputs)
-        answers = map(self.spec.label, self.spec.spell(inputs))
-        labels = chain.from_iterable(answers) if self.spec.kind == "tagging" else answers
+        labels = self._plain_labels(inputs)
+        if labels is None:
+            answers = list(map(self.spec.label, self.spec.spell(inputs)))
+            labels = list(chain.from_iterable(answers)) if self.spec.kind == "tagging" else answers
         return np.fromiter(labels, object).reshape(len(inputs), -1)
+
+    def _plain_labels(self, inputs: Inputs) -> list[Any] | None:
+        """A tagger's labels, checked all at once; None if `Spec.label` must convert or report."""
+        if self.spec.kind != "tagging" or not self._is_plain:
+            return None
+        with contextlib.suppress(Exception, SystemExit):
+            # Copied at once, in case the function reuses its list.
+            answers = list(map(list.copy, map(self.spec.function, self.spec.spell(inputs))))
+            labels = list(chain.from_iterable(answers))
+            fit = set(map(len, answers)) == {inputs.shape[1]}
+            if fit and set(map(type, labels)) <= {str, int, bool, type(None)}:
+                return labels
+        self._is_plain = False
+        return None
 
     def _answers(self, program: Program, inputs: Inputs) -> np.ndarray | None:
         """Labels as objects, [inputs, length or 1]; None if the program refuses this length."""

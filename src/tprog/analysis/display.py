@@ -1,0 +1,226 @@
+"""An explanation as tables, for the terminal and for notebooks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.table import Table
+from rich.text import Text
+
+from tprog.analysis.terminal import printable
+from tprog.program.values import Label, Marker, Value
+
+if TYPE_CHECKING:
+    from tprog.analysis.explain import Contribution, Decision, Explanation, Values
+
+_REASONS_FOR_A_TOKEN = 4
+_REASONS_FOR_A_TEXT = 12
+_MARKER_NAMES = ("START", "END", "UNKNOWN")
+_WIDEST_SELECTION = 9
+_WIDEST_CELL = 32
+_CSS = {
+    "": "",
+    "bold": "font-weight:600",
+    "dim": "opacity:.6",
+    "cyan": "color:#2b8aa8",
+    "green": "color:#2a9150",
+    "red": "color:#d1534b",
+}
+
+# Pieces of text, each with a key of `_CSS`, which is also a Rich style.
+Cell = list[tuple[str, str]]
+
+
+class Section(NamedTuple):
+    """A table whose first row is its heading. One that `wraps` may be cut between columns."""
+
+    title: str
+    rows: list[list[Cell]]
+    wraps: bool = False
+    note: str = ""
+
+
+def shown(value: Value | Label | None) -> str:
+    """A value as text; quoted where it could pass for a marker or be overlooked."""
+    if not isinstance(value, str):
+        return repr(value)
+    unclear = value in _MARKER_NAMES or not value or value != value.strip()
+    return f'"{printable(value)}"' if unclear else printable(value)
+
+
+def _sections(explanation: Explanation) -> Iterator[Section]:
+    if explanation.columns:
+        yield _value_table(explanation)
+    if explanation.variables:
+        rows = [[_plain(v.name), _plain(printable(v.description))] for v in explanation.variables]
+        yield Section("Variables", [[_plain("name"), _plain("meaning")], *rows])
+    if explanation.returns is None and explanation.decisions:
+        yield (_token_reasons if explanation.kind == "tagging" else _text_reasons)(explanation)
+
+
+def _headline(explanation: Explanation) -> Cell:
+    labels = " ".join(shown(decision.label) for decision in explanation.decisions)
+    source = f"  (the variable {explanation.returns})" if explanation.returns else ""
+    return [("Answer: ", ""), (labels or "no labels", "bold"), (source, "dim")]
+
+
+def _plain(text: str, style: str = "") -> Cell:
+    return [(text, style)]
+
+
+def _value(value: Value | Label | None, style: str = "") -> Cell:
+    return [(shown(value), "dim" if isinstance(value, Marker) else style)]
+
+
+def _signed(number: int) -> Cell:
+    return [(f"{number:+,}", "green" if number > 0 else "red" if number else "dim")]
+
+
+def _value_table(explanation: Explanation) -> Section:
+    columns = explanation.columns
+    rows = [
+        [_plain(""), *(_plain(str(column.position), "dim") for column in columns)],
+        [_plain("input", "bold"), *(_value(column.token, "bold") for column in columns)],
+    ]
+    for variable in explanation.variables:
+        cells = (
+            _value(v) + _arrow(explanation, variable, i) for i, v in enumerate(variable.values)
+        )
+        rows.append([_plain(variable.name), *cells])
+    if explanation.kind == "tagging":
+        labels = {d.column: _value(d.label, "bold") for d in explanation.decisions}
+        rows.append([_plain("label", "bold"), *(labels.get(i, []) for i in range(len(columns)))])
+    has_heads = any(variable.looked_at for variable in explanation.variables)
+    note = "← gives the positions that a head selected; ∅ is none."
+    return Section("Values", rows, wraps=True, note=note * has_heads)
+
+
+def _arrow(explanation: Explanation, variable: Values, column: int) -> Cell:
+    if variable.looked_at is None:
+        return []
+    runs: list[list[int]] = []
+    for position in (explanation.columns[at].position for at in variable.looked_at[column]):
+        if runs and runs[-1][1] == position - 1:
+            runs[-1][1] = position
+        else:
+            runs.append([position, position])
+    text = ",".join(str(low) if low == high else f"{low}-{high}" for low, high in runs)
+    if len(text) > _WIDEST_SELECTION:
+        text = text[:_WIDEST_SELECTION].rpartition(",")[0] + "…"
+    return [(f" ←{text or '∅'}", "cyan")]
+
+
+def _source(contribution: Contribution) -> str:
+    pairs = zip(contribution.inputs, contribution.values, strict=True)
+    return ", ".join(f"{name} = {shown(value)}" for name, value in pairs) or "bias"
+
+
+def _largest(decision: Decision, count: int) -> tuple[list[Contribution], list[Contribution]]:
+    """The contributions to name, and the rest, which are shown as one sum."""
+    telling = [contribution for contribution in decision.contributions if contribution.margin]
+    count += len(telling) == count + 1
+    return telling[:count], telling[count:]
+
+
+def _rest(rest: Sequence[Contribution]) -> tuple[Cell, Cell]:
+    return _signed(sum(each.margin for each in rest)), _plain(f"{len(rest)} others", "dim")
+
+
+def _token_reasons(explanation: Explanation) -> Section:
+    rows = [[_plain(title) for title in ("", "token", "label", "over", "by", "from")]]
+    for decision in explanation.decisions:
+        column = explanation.columns[decision.column or 0]
+        named, rest = _largest(decision, _REASONS_FOR_A_TOKEN)
+        parts = [(_signed(each.margin), _plain(_source(each))) for each in named]
+        reasons: Cell = []
+        for margin, source in parts + [_rest(rest)] * bool(rest):
+            reasons += [("\n" if reasons else "", ""), *margin, (" ", ""), *source]
+        rows.append([
+            _plain(str(column.position), "dim"), _value(column.token),
+            _value(decision.label, "bold"), _runner_up(decision), _signed(decision.margin), reasons,
+        ])  # fmt: skip
+    return Section("Why each label won", rows, note=_tie_note(explanation))
+
+
+def _text_reasons(explanation: Explanation) -> Section:
+    decision = explanation.decisions[0]
+    named, rest = _largest(decision, _REASONS_FOR_A_TEXT)
+    rows = [[_plain(title) for title in ("margin", "from", "token")]]
+    for each in named:
+        token = [] if each.column is None else _value(explanation.columns[each.column].token)
+        rows.append([_signed(each.margin), _plain(_source(each)), token])
+    if rest:
+        rows.append([*_rest(rest), []])
+    rows.append([_signed(decision.margin), _plain("in all", "bold"), []])
+    rival = "won" if decision.runner_up is None else f"beat {shown(decision.runner_up)}"
+    return Section(f"Why {shown(decision.label)} {rival}", rows, note=_tie_note(explanation))
+
+
+def _runner_up(decision: Decision) -> Cell:
+    return [] if decision.runner_up is None else _value(decision.runner_up)
+
+
+def _tie_note(explanation: Explanation) -> str:
+    tied = any(d.runner_up is not None and not d.margin for d in explanation.decisions)
+    return "A tie goes to the label listed first." * tied
+
+
+class ForTerminal:
+    """Renders to the console's width, continuing a long input in further blocks."""
+
+    def __init__(self, explanation: Explanation) -> None:
+        self.explanation = explanation
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for section in _sections(self.explanation):
+            yield Text(section.title, "bold underline")
+            rows = [[Text.assemble(*cell) for cell in row] for row in section.rows]
+            for block in _blocks(rows, options.max_width) if section.wraps else [rows]:
+                table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+                for heading in block[0]:
+                    widest = _WIDEST_CELL if section.wraps and table.columns else None
+                    table.add_column(heading, overflow="fold", max_width=widest)
+                for row in block[1:]:
+                    table.add_row(*row)
+                yield from (table, Text())
+            if section.note:
+                yield Text(section.note + "\n", "dim")
+        yield Text.assemble(*_headline(self.explanation))
+
+
+def _blocks(rows: list[list[Text]], width: int) -> Iterator[list[list[Text]]]:
+    """As many columns at a time as fit beside the first."""
+    names, *widths = (max(cell_len(c.plain) for c in column) for column in zip(*rows, strict=True))
+    start, used = 0, names + 1
+    for index, needed in enumerate(min(each, _WIDEST_CELL) + 2 for each in widths):
+        if used + needed > width and index > start:
+            yield [[row[0], *row[start + 1 : index + 1]] for row in rows]
+            start, used = index, names + 1
+        used += needed
+    yield [[row[0], *row[start + 1 :]] for row in rows]
+
+
+def as_html(explanation: Explanation) -> str:
+    # The classes stop a notebook from typesetting text between dollar signs.
+    parts = ['<div class="tex2jax_ignore mathjax_ignore">']
+    parts.append(f"<p>{_html(_headline(explanation))}</p>")
+    for section in _sections(explanation):
+        parts.append(f'<h4>{escape(section.title)}</h4><div style="overflow-x:auto"><table>')
+        for index, row in enumerate(section.rows):
+            tag, style = "td" if index else "th", "text-align:left;white-space:pre"
+            cells = (f'<{tag} style="{style}">{_html(cell)}</{tag}>' for cell in row)
+            parts.append(f"<tr>{''.join(cells)}</tr>")
+        parts.append(f"</table></div><p>{_html(_plain(section.note, 'dim'))}</p>")
+    return "".join([*parts, "</div>"])
+
+
+def _html(cell: Cell) -> str:
+    return "".join(
+        f'<span style="{_CSS[style]}">{escape(text)}</span>' if style else escape(text)
+        for text, style in cell
+    )

@@ -1,0 +1,190 @@
+"""Changing a program by hand. Each function returns a new, checked program."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence, Set
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from tprog.errors import TprogError, did_you_mean
+from tprog.program import syntax as s
+from tprog.program.check import Type, infer_types, operand_type
+from tprog.program.graph import inputs_of
+from tprog.program.program import Program
+from tprog.program.text import token_form
+from tprog.program.values import UNKNOWN, Label, Operand, Value, label_key, value_order
+
+P = TypeVar("P", bound=Program)
+Voting = TypeVar("Voting", s.Vote, s.Scores)
+READOUT = "readout"
+
+
+def lost_with(program: Program, name: str) -> set[str]:
+    """The variable and all that cannot be computed without it. A vote only loses voters."""
+    lost = {program.variable(name).name}
+    for variable in program.variables:
+        if not isinstance(variable, s.Vote) and not lost.isdisjoint(inputs_of(variable)):
+            lost.add(variable.name)
+    return lost
+
+
+def remove_variable(program: P, name: str) -> P:
+    """Drop the variable, the variables computed from it, and all their votes.
+
+    If the returned variable is among them, what is left always gives the default label.
+    """
+    lost, readout = lost_with(program, name), program.readout
+    variables = [
+        _without(variable, lost) if isinstance(variable, s.Vote) else variable
+        for variable in program.variables
+        if variable.name not in lost
+    ]
+    if isinstance(readout, s.Scores):
+        readout = _without(readout, lost)
+    elif readout.variable in lost:
+        default = label_key(readout.default)
+        readout = s.Scores(tuple(int(label_key(x) == default) for x in program.labels), ())
+    return _edited(program, variables, readout, f"removed {name}")
+
+
+def _without(node: Voting, lost: set[str]) -> Voting:
+    return replace(node, terms=tuple(t for t in node.terms if lost.isdisjoint(inputs_of(t))))
+
+
+def set_entry(program: P, name: str, key: Any, value: Any) -> P:
+    """Change or add one entry of the variable `name`, or of "readout".
+
+    - A table: `key` is its input's value, or a pair of values; for interval rules, numbers
+      inside the interval.
+    - Word classes: `key` is a word and `value` a class, or None to unlist the word.
+    - A head with a listed predicate: `key` is a query value and `value` the keys that match it.
+    - The readout or a vote: `key` is "bias", {variable: value} for one or two variables, or the
+      name of a number that votes in proportion; `value` is {label: weight}.
+    """
+    types, variables, readout = infer_types(program), list(program.variables), program.readout
+    if name == READOUT and name not in types:
+        if isinstance(readout, s.Return):
+            raise TprogError(f"The readout has no weights: it returns {readout.variable}.")
+        readout = _set_votes(readout, program.labels, key, value, types)
+    else:
+        variable = program.variable(name)
+        variables[variables.index(variable)] = _set(variable, key, value, types)
+    return _edited(program, variables, readout, f"changed an entry of {name}")
+
+
+def _edited(program: P, variables: Sequence[s.Variable], readout: s.Readout, change: str) -> P:
+    note = f"Edited after learning, and not scored since: {change}."
+    # Earlier notes may quote scores, which no longer hold.
+    edits = [each for each in program.provenance.notes if each.startswith("Edited after learning")]
+    notes = tuple(dict.fromkeys([*edits, note]))
+    provenance = replace(program.provenance, accuracy={}, verified=None, notes=notes)
+    return program.replace(variables=variables, readout=readout, provenance=provenance)
+
+
+def _set(variable: s.Variable, key: Any, value: Any, types: dict[str, Type]) -> s.Variable:
+    match variable:
+        case s.Table(_, inputs, rows, default):
+            cells = dict(rows) | {_key(inputs, key, types): _one_value(value)}
+            return replace(variable, rows=tuple((k, v) for k, v in cells.items() if v != default))
+        case s.Intervals(_, inputs, cuts, listed):
+            index = 0
+            for edges, number in zip(cuts, _key(inputs, key, types), strict=True):
+                index = index * (len(edges) + 1) + bisect_right(edges, number)
+            cell = _one_value(value)
+            return replace(variable, cells=(*listed[:index], cell, *listed[index + 1 :]))
+        case s.WordClass():
+            return _set_class(variable, key, value)
+        case s.Vote(_, choices):
+            return _set_votes(variable, choices, key, value, types)
+        case s.Attend(_, selector) | s.Sum(_, selector):
+            if not isinstance(selector.predicate, s.Relation):
+                keys = value if isinstance(value, list | tuple | Set) else [value]
+                keys = [_held(selector.key, each, types) for each in keys]
+                if isinstance(value, Set):
+                    keys.sort(key=value_order)
+                matches = dict(selector.predicate.rows) | {_held(selector.query, key, types): keys}
+                predicate = selector.predicate.of(matches)
+                return replace(variable, selector=replace(selector, predicate=predicate))
+    raise TprogError(
+        f"{variable.name} has no entries to set. Choose a table, word classes, a vote, a head "
+        f"with a listed predicate, or {READOUT!r}."
+    )
+
+
+def _one_value(value: Any) -> Value:
+    if type(value) is bool or not isinstance(value, Value):
+        raise TprogError(f"{value!r} cannot be a value: give a string, an integer or a marker.")
+    return value
+
+
+def _held(operand: Operand, value: Any, types: dict[str, Type]) -> Value:
+    """The value, if the operand can have it; an entry for any other would never be read."""
+    symbols = operand_type(operand, types).symbols
+    if symbols is None and type(value) is not int:
+        raise TprogError(f"{operand} holds integers, so it is never {value!r}.")
+    if symbols is not None and _one_value(value) not in symbols:
+        known = [each for each in sorted(symbols, key=value_order) if isinstance(each, str)]
+        raise TprogError(f"{operand} is never {value!r}. {did_you_mean(str(value), known)}")
+    return value
+
+
+def _key(inputs: Sequence[str], key: Any, types: dict[str, Type]) -> Any:
+    values = tuple(key) if isinstance(key, tuple | list) else (key,)
+    if len(values) != len(inputs):
+        raise TprogError(f"The key {key!r} needs a value for {' and '.join(inputs)}.")
+    return tuple(_held(name, value, types) for name, value in zip(inputs, values, strict=True))
+
+
+def _set_class(variable: s.WordClass, token: Any, chosen: Any) -> s.WordClass:
+    names = [name for name, _ in variable.classes]
+    if not isinstance(token, str):
+        raise TprogError(f"{variable.name} lists words, so the key must be a string.")
+    if chosen not in (*names, None, UNKNOWN):
+        hint = did_you_mean(str(chosen), names)
+        raise TprogError(f"{variable.name} has no class {chosen!r}. {hint}")
+    word = token_form(token, variable.form)
+    classes = tuple(
+        (name, tuple(each for each in words if each != word) + (word,) * (name == chosen))
+        for name, words in variable.classes
+    )
+    return replace(variable, classes=classes)
+
+
+def _set_votes(
+    node: Voting, labels: Sequence[Label], key: Any, weights: Any, types: dict[str, Type]
+) -> Voting:
+    changes = _by_index(weights, labels)
+
+    def changed(old: Sequence[int]) -> tuple[int, ...]:
+        return tuple(changes.get(index, weight) for index, weight in enumerate(old))
+
+    if key == "bias":
+        return replace(node, bias=changed(node.bias))
+    if not isinstance(key, str | Mapping):
+        raise TprogError(f"The key must be 'bias', {{variable: value}} or a name, not {key!r}.")
+    kind, reads = (s.Linear, {key}) if isinstance(key, str) else (s.Weights, set(key))
+    terms = list(node.terms)
+    found = (i for i, t in enumerate(terms) if isinstance(t, kind) and set(inputs_of(t)) == reads)
+    if (at := next(found, len(terms))) == len(terms):
+        blank = (0,) * len(labels)
+        terms.append(s.Linear(key, blank) if isinstance(key, str) else s.Weights(tuple(key), ()))
+    term = terms[at]
+    if isinstance(term, s.Linear):
+        terms[at] = replace(term, weights=changed(term.weights))
+    elif isinstance(key, Mapping):
+        rows, row = dict(term.rows), _key(term.inputs, [key[name] for name in term.inputs], types)
+        votes = dict(rows.get(row, ())) | changes
+        rows[row] = tuple((index, weight) for index, weight in sorted(votes.items()) if weight)
+        terms[at] = replace(term, rows=tuple(each for each in rows.items() if each[1]))
+    return replace(node, terms=tuple(terms))
+
+
+def _by_index(weights: Any, labels: Sequence[Label]) -> dict[int, int]:
+    if not isinstance(weights, Mapping):
+        raise TprogError(f"Give weights as {{label: weight}}, not {weights!r}.")
+    index = {label_key(label): i for i, label in enumerate(labels)}
+    for label in weights:
+        if label_key(label) not in index:
+            hint = did_you_mean(repr(label), map(repr, labels))
+            raise TprogError(f"{label!r} is not one of the labels. {hint}")
+    return {index[label_key(label)]: weight for label, weight in weights.items()}
