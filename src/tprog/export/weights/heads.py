@@ -1,0 +1,101 @@
+"""Selectors as attention scores.
+
+A key's merit for a query is a sum of (query form, key form) products: at least 0 where it
+matches, higher where it is preferred, and negative elsewhere. The score is the merit, scaled up
+so that a bias for closeness only breaks ties.
+"""
+
+from math import inf
+
+from tprog.errors import TprogError
+from tprog.export.weights.arithmetic import compare
+from tprog.export.weights.circuit import ONE, Form, total
+from tprog.export.weights.stream import OneHot, Stream
+from tprog.program import syntax as s
+from tprog.program.values import START
+
+# A relation between numbers lists the values of the one with the narrower range.
+MAX_LISTED = 100_000
+
+Products = list[tuple[Form, Form]]
+
+
+def attend(stream: Stream, node: s.Attend) -> Form | OneHot:
+    held = stream.values[node.value]
+    if isinstance(held, Form):
+        return _head(stream, node, [held])[0]
+    copied = dict(zip(held, _head(stream, node, list(held.values())), strict=True))
+    if not stream.has_start:
+        # With nothing to read the head writes zeros, and that must mean START.
+        copied[START] = ONE - total(flag for value, flag in copied.items() if value != START)
+    return copied
+
+
+def add(stream: Stream, node: s.Sum) -> Form:
+    return _head(stream, node, [stream.number(node.value or 1)])[0]
+
+
+def _head(stream: Stream, node: s.Attend | s.Sum, values: list[Form]) -> list[Form]:
+    scale = 2 * stream.slots + 1
+    score = [(query * scale, key) for query, key in _merit(stream, node)]
+    bias = [_closeness(d, node.selector.span, scale) for d in range(1 - stream.slots, stream.slots)]
+    return stream.circuit.attend(node.name, score, bias, values, adds=isinstance(node, s.Sum))
+
+
+def _closeness(distance: int, span: s.Span, scale: int) -> float:
+    """Between 0 and `scale`: highest for the closest, the earlier of two, lowest for itself."""
+    allowed = {"all": True, "before": distance < 0, "upto": distance <= 0, "after": distance > 0}
+    if not allowed[span]:
+        return -inf
+    return scale - 2 * abs(distance) + (distance < 0) if distance else 1
+
+
+def _merit(stream: Stream, node: s.Attend | s.Sum) -> Products:
+    query, key, predicate = node.selector.query, node.selector.key, node.selector.predicate
+    if not isinstance(predicate, s.Relation):
+        ranked, products = isinstance(predicate, s.Ranking), [(ONE, -ONE)]
+        for asked, keys in predicate.rows:
+            merits = range(len(keys), 0, -1) if ranked else [1] * len(keys)
+            wanted = total(stream.flag(key, k) * m for k, m in zip(keys, merits, strict=True))
+            products.append((stream.flag(query, asked), wanted))
+        return products
+    # Each way of failing costs more than any preference gives.
+    low, high = stream.range(key) if predicate.prefer != "closest" else (0, 0)
+    failing = high - low + 1
+    products = [(q * failing, k) for q, k in _holds(stream, node, predicate)]
+    key_side = (stream.is_marker(key) + 1) * -failing
+    if predicate.prefer != "closest":
+        rank = stream.number(key)
+        key_side += rank - low if predicate.prefer == "largest" else -rank + high
+    if predicate.op != "any":
+        products.append((stream.is_marker(query) * -failing, ONE))
+    return [*products, (ONE, key_side)]
+
+
+def _holds(stream: Stream, node: s.Attend | s.Sum, relation: s.Relation) -> Products:
+    """Products that add up to 1 where the relation holds, and to 0 elsewhere."""
+    query, key, op = node.selector.query, node.selector.key, relation.op
+    if op == "any":
+        return [(ONE, ONE)]
+    queries, keys = stream.read(query), stream.read(key)
+    if op in ("==", "!=") and not isinstance(queries, Form) and not isinstance(keys, Form):
+        same = [(flag, keys[value]) for value, flag in queries.items() if value in keys]
+        return same if op == "==" else [(ONE, ONE), *((-q, k) for q, k in same)]
+    circuit, query_range, key_range = stream.circuit, stream.range(query), stream.range(key)
+    low, high = min(query_range, key_range, key=lambda limits: limits[1] - limits[0])
+    if high - low >= MAX_LISTED:
+        raise TprogError(
+            f"The head {node.name!r} would need {high - low + 1:,} dimensions to compare its "
+            f"query and key; the limit is {MAX_LISTED:,}. Give a shorter length."
+        )
+    asked, offered = stream.number(query), stream.number(key)
+    circuit.reserve((high - low + 1) * (len(asked.weights) + len(offered.weights)))
+    if (low, high) == query_range:
+        return [
+            (circuit.equals(asked, value), compare(circuit, offered - value - relation.offset, op))
+            for value in range(low, high + 1)
+        ]
+    return [
+        (compare(circuit, -asked + value - relation.offset, op), circuit.equals(offered, value))
+        for value in range(low, high + 1)
+    ]

@@ -1,0 +1,70 @@
+import pytest
+from export.rasp_evaluator import evaluate, parse
+from support.cases import REFUSED, cases, interpreted
+from support.written import NAMES, SENTIMENT, SORT, returning
+
+from tprog.errors import TprogError
+from tprog.export.rasp import source, to_rasp
+from tprog.program import syntax as s
+from tprog.program.interpreter import predict
+from tprog.program.program import Provenance
+
+
+def run(program, statements, tokens):
+    """Frame the input and read `output` as the file's header says."""
+    size = program.max_length if program.windowed else max(len(tokens), 1)
+    framed = []
+    for start in range(0, max(len(tokens), 1), size):
+        window = [source.escape(token) for token in tokens[start : start + size]]
+        framed += (
+            [None] * (program.markers != "none") + window + [None] * (program.markers == "both")
+        )
+    output = evaluate(statements, ["marker" if token is None else token for token in framed])
+    if program.kind == "classification":
+        return output[0]
+    return [label for label, token in zip(output, framed, strict=True) if token is not None]
+
+
+def in_rasp(program, answer):
+    """An answer as RASP spells it: strings escaped, and labels of mixed types as strings."""
+    if isinstance(answer, list):
+        return [in_rasp(program, label) for label in answer]
+    mixed = len(set(map(type, program.labels))) > 1
+    return source.escape(str(answer)) if mixed or isinstance(answer, str) else answer
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "inputs"), [pytest.param(*c, id=c[0]) for c in cases(80)]
+)
+def test_the_exported_text_agrees_with_the_interpreter(name, program, inputs):
+    statements = parse(to_rasp(program, vocabulary=[t for tokens in inputs for t in tokens]))
+    for tokens, outcome in zip(inputs, interpreted(program, inputs), strict=True):
+        # RASP has no empty sequence, and no way to refuse.
+        if (tokens or program.marker_count) and not outcome.startswith(REFUSED):
+            expected = in_rasp(program, predict(program, [tokens])[0])
+            assert repr(run(program, statements, tokens)) == repr(expected), tokens
+
+
+def test_features_cover_the_listed_words_and_their_capitals():
+    assert run(SENTIMENT, parse(to_rasp(SENTIMENT)), ["GOOD", "Fine"]) == "positive"
+    assert run(NAMES, parse(to_rasp(NAMES)), ["Ada"]) == ["O"]
+    assert run(NAMES, parse(to_rasp(NAMES, ["Ada"])), ["Ada"]) == ["B-PER"]
+
+
+def test_long_lists_and_long_inputs_stay_within_what_rasp_can_do():
+    words = tuple(f"w{i}" for i in range(600))
+    program = returning(s.Token("token", words), labels=words)
+    assert run(program, parse(to_rasp(program)), ["w599", "x"]) == ["w599", "w0"]
+    tokens = list("43210") * 13
+    assert run(SORT, parse(to_rasp(SORT)), tokens) == sorted(tokens)
+
+
+def test_text_from_the_user_cannot_leave_a_comment():
+    program = SORT.replace(provenance=Provenance(notes=('"\routput = 1;\nlookup(',)))
+    assert parse(to_rasp(program)) == parse(to_rasp(SORT))
+
+
+def test_a_source_that_is_too_large_is_refused_with_its_size(monkeypatch):
+    monkeypatch.setattr(source, "MAX_BYTES", 100)
+    with pytest.raises(TprogError, match=r"would take .* MB"):
+        to_rasp(SORT)

@@ -1,0 +1,79 @@
+import subprocess
+import sys
+
+import pytest
+from support.cases import REFUSED, cases, interpreted, outcome
+from support.written import FRAMED, SENTIMENT, SORT, TOKEN, returning
+
+from tprog.errors import TprogError
+from tprog.export.weights import to_weights
+from tprog.program import syntax as s
+from tprog.program.batch import Batch
+from tprog.program.interpreter import run
+from tprog.program.program import Provenance
+
+pytest.importorskip("torch", reason="loading weights needs the extra 'torch'")
+from tprog.export.weights.model import load_transformer
+
+
+@pytest.fixture
+def transformer(tmp_path):
+    def compiled(program, length=None):
+        (tmp_path / "model.safetensors").write_bytes(to_weights(program, length))
+        return load_transformer(tmp_path / "model.safetensors")
+
+    return compiled
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "inputs"), [pytest.param(*c, id=c[0]) for c in cases(80)]
+)
+def test_the_weights_agree_with_the_interpreter(name, program, inputs, transformer):
+    model = transformer(program, program.max_length or 9)
+    for tokens, expected in zip(inputs, interpreted(program, inputs), strict=True):
+        actual = outcome(lambda t: model.predict([t])[0], tokens)
+        assert actual.startswith(REFUSED) if expected.startswith(REFUSED) else actual == expected
+
+
+def test_scores_are_the_same_integers(transformer):
+    tokens = ["not", "good", "but", "fine"]
+    expected = run(SENTIMENT, Batch.of([tokens])).scores[0].tolist()
+    assert transformer(SENTIMENT, 4).scores(tokens).tolist() == expected
+
+
+def test_a_program_without_a_limit_compiles_for_any_stated_length(transformer):
+    tokens = list("30412") * 13
+    assert transformer(SORT, 65).predict([tokens]) == [sorted(tokens)]
+
+
+def test_the_default_length_is_the_limit_or_the_longest_learned(transformer):
+    assert transformer(FRAMED).config["length"] == 4
+    assert transformer(SORT.replace(provenance=Provenance(lengths=(1, 6)))).config["length"] == 6
+    with pytest.raises(TprogError, match="State a length"):
+        to_weights(SORT)
+
+
+def test_what_is_too_large_is_refused_with_its_size():
+    count = s.Sum("count", s.Selector(0, "token", s.Relation("any")))
+    huge = returning(TOKEN, count, s.Formula("scaled", "count", "*", 10**7), labels=(0,))
+    for program, length, message in (
+        (SORT, 10_000, "100,000,000 attention scores"),
+        (huge, 10, "non-zero weights"),
+        (FRAMED, 5, "at most 4 tokens"),
+        (SORT, 0, "at least 1"),
+    ):
+        with pytest.raises(TprogError, match=message):
+            to_weights(program, length)
+
+
+@pytest.mark.parametrize("content", [None, b"", b"\x02" + bytes(7) + b"{}"])
+def test_another_file_is_refused(content, tmp_path):
+    if content is not None:
+        (tmp_path / "other").write_bytes(content)
+    with pytest.raises(TprogError, match="Cannot load"):
+        load_transformer(tmp_path / "other")
+
+
+def test_writing_needs_no_pytorch():
+    code = "import sys, tprog.export.weights; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
