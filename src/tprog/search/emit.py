@@ -1,0 +1,107 @@
+"""From a term to a program of the language."""
+
+from itertools import count
+
+from tprog.program import syntax as s
+from tprog.program.bounds import needs_length_limit
+from tprog.program.graph import needed_by
+from tprog.program.program import Program
+from tprog.program.values import Operand, Value, constant_operand
+from tprog.search.corpus import Corpus
+from tprog.search.judge import Fit
+from tprog.search.terms import POSITION, Ballot, Term
+
+
+def to_program(fit: Fit, corpus: Corpus) -> Program:
+    problem, start = corpus.problem, corpus.start
+    writer = _Writer(corpus)
+    readout = writer.readout(fit)
+    given = needed_by(start.variables, writer.borrowed) if start else set()
+    borrowed = [variable for variable in start.variables if variable.name in given] if start else []
+    program = Program(
+        variables=(*borrowed, *writer.variables),
+        readout=readout,
+        labels=problem.labels,
+        kind=problem.train.kind,
+        markers=start.markers if start else "none",
+        tokenizer=problem.train.tokenizer,
+    )
+    if needs_length_limit(program):
+        return program.replace(max_length=max(corpus.longest, 1))
+    return program
+
+
+class _Writer:
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self.variables: list[s.Variable] = []
+        self.borrowed: list[str] = []
+        self._names: dict[Term, str] = {}
+        self._fresh = (f"v{index}" for index in count())
+
+    def readout(self, fit: Fit) -> s.Readout:
+        term, corpus = fit.term, self.corpus
+        labels, goal = corpus.problem.labels, corpus.goal
+        if term.op == "constant":
+            answer = goal.read(term.detail, term.is_number)
+            return s.Scores(tuple(int(label == answer) for label in range(len(labels))), ())
+        if term.op == "vote" and corpus.is_tagging and len(term.detail.choices) == len(labels):
+            return s.Scores(term.detail.bias, self._weights(term), scale=4)
+        return s.Return(self._name(term), labels[fit.default])
+
+    def _value(self, term: Term, value: int) -> Value:
+        return value if term.is_number else self.corpus.symbols.symbol(value)
+
+    def _operand(self, term: Term) -> Operand:
+        if term.op == "constant":
+            return constant_operand(self._value(term, term.detail))
+        return self._name(term)
+
+    def _name(self, term: Term) -> str:
+        if term.op == "given":
+            self.borrowed.append(term.detail.name)
+            return term.detail.name
+        if term not in self._names:
+            self._names[term] = name = next(self._fresh)
+            self.variables.append(self._variable(name, term))
+        return self._names[term]
+
+    def _variable(self, name: str, term: Term) -> s.Variable:
+        args = term.args
+        match term.op:
+            case "token":
+                return s.Token(name, self.corpus.symbols.vocabulary)
+            case "position":
+                return s.Position(name)
+            case "formula":
+                return s.Formula(name, self._operand(args[0]), term.detail, self._operand(args[1]))
+            case "choose":
+                return s.Choose(name, self._name(args[0]), *map(self._operand, args[1:]))
+            case "attend":
+                return s.Attend(name, self._selector(term), self._name(args[2]))
+            case "sum":
+                value = None if args[2].op == "constant" else self._name(args[2])
+                return s.Sum(name, self._selector(term), value)
+            case "vote":
+                choices = tuple(str(self._value(term, code)) for code in term.detail.choices)
+                return s.Vote(name, choices, term.detail.bias, self._weights(term))
+        rows = {
+            tuple(map(self._value, args, key)): self._value(term, value)
+            for key, value in term.detail.rows
+        }
+        default = self._value(term, term.detail.default)
+        return s.Table.of(name, [self._name(arg) for arg in args], rows, default)
+
+    def _selector(self, term: Term) -> s.Selector:
+        (query, key, value), look = term.args, term.detail
+        if term.op == "sum" and look.op == "any" and key == POSITION and value.op != "constant":
+            key = value  # Any number will do as the key, and this one is there already.
+        relation = s.Relation(look.op, look.offset, look.prefer)
+        return s.Selector(self._operand(query), self._name(key), relation, look.span)
+
+    def _weights(self, term: Term) -> tuple[s.Weights, ...]:
+        ballot: Ballot = term.detail
+        return tuple(
+            s.Weights.of(self._name(arg), {self._value(arg, value): row for value, row in rows})
+            for arg, rows in zip(term.args, ballot.rows, strict=True)
+        )

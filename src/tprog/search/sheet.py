@@ -1,0 +1,207 @@
+"""Computing terms on a sample of sequences, for one candidate or many at once."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+import numpy as np
+
+from tprog.search import kernels
+from tprog.search.budget import CALL, Budget
+from tprog.search.corpus import Corpus, Goal
+from tprog.search.terms import POSITION, START_CODE, Ballot, Listing, Look, Term, attend
+
+_CACHED_CELLS = 40_000_000
+_ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "min": np.minimum, "max": np.maximum,
+    "//": np.floor_divide, "%": lambda left, right: left - left // right * right,
+}  # fmt: skip
+_COMPARISONS = {
+    "==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal,
+    ">": np.greater, ">=": np.greater_equal,
+}  # fmt: skip
+
+
+class Sheet:
+    """Some sequences of a corpus, laid out so that those of one length are computed together.
+
+    Cells go by length, then by position, then by sequence. `slots` gives each cell's slot in the
+    corpus, `owners` its sequence, and `groups` each length's first cell, length and sequences.
+    """
+
+    def __init__(self, corpus: Corpus, sequences: np.ndarray, budget: Budget) -> None:
+        self.corpus, self.budget = corpus, budget
+        sizes = corpus.layout.sizes[sequences]
+        groups, slots, owners, cells = [], [], [], 0
+        for size in np.unique(sizes).tolist():
+            chosen = sequences[sizes == size]
+            groups.append((cells, size, len(chosen)))
+            slots.append((corpus.layout.starts[chosen] + np.arange(size)[:, None]).ravel())
+            owners.append(np.tile(chosen, size))
+            cells += size * len(chosen)
+        self.cells, self.groups = cells, np.array(groups, np.int64)
+        self.slots, self.owners = np.concatenate(slots), np.concatenate(owners)
+        self.heads = np.concatenate([np.tile(at + np.arange(n), size) for at, size, n in groups])
+        self._steps = np.concatenate([np.full(size * n, n) for _, size, n in groups])
+        self._pairs = int((sizes**2).sum())
+        self._visits = int((self.groups[:, 1] ** 2).sum())
+        self._cache: dict[Term, np.ndarray] = {}
+
+    def asked(self, goal: Goal) -> tuple[np.ndarray, np.ndarray]:
+        """The cells that have a class, and their classes."""
+        classes = goal.classes[self.slots]
+        cells = np.flatnonzero(classes >= 0)
+        return cells, classes[cells]
+
+    def column(self, term: Term) -> np.ndarray:
+        """The term's value in every cell."""
+        return self._known(term)[:, 0]
+
+    def fill(self, template: Term, holes: Mapping[Term, np.ndarray]) -> np.ndarray:
+        """The template's values [cells, lanes], given its holes' [cells, lanes or 1]."""
+        made = dict(holes)
+        for part in template.parts:
+            if part.has_hole and part not in made:
+                args = [made[arg] if arg.has_hole else self._known(arg) for arg in part.args]
+                made[part] = self._compute(part, args)
+        return made[template]
+
+    def _known(self, term: Term) -> np.ndarray:
+        values = self._cache.get(term)
+        if values is None:
+            values = self._compute(term, [self._known(arg) for arg in term.args])
+            if len(self._cache) * self.cells > _CACHED_CELLS:
+                self._cache.clear()
+            self._cache[term] = values
+        return values
+
+    def _compute(self, term: Term, args: list[np.ndarray]) -> np.ndarray:
+        if not args:
+            return self._leaf(term)[:, None]
+        lanes = max(arg.shape[1] for arg in args)
+        self.budget.spend(CALL + 0.4 * self.cells * lanes)
+        if term.op == "formula":
+            return _formula(term, *args)
+        if term.op == "choose":
+            condition, then, otherwise = args
+            return otherwise + (then - otherwise) * (condition != 0)
+        if term.op == "table":
+            self.budget.spend(CALL + 4 * self.cells * lanes * len(args))
+            return _look_up(term.detail, args)
+        if term.op == "vote":
+            self.budget.spend(len(args) * (CALL + self.cells * lanes * len(term.detail.bias)))
+            return _elect(term.detail, args)
+        query, key, value = term.args
+        if term.op == "attend" and key == POSITION != value and not query.has_hole:
+            return self._copy(term, args[2])
+        if term.op == "sum" and term.detail.op == "any" and key == POSITION:
+            return self._add_up(term.detail.span, args[2])
+        return self._select(term, args, lanes)
+
+    def _leaf(self, term: Term) -> np.ndarray:
+        match term.op:
+            case "token":
+                return self.corpus.tokens[self.slots]
+            case "position":
+                return self.corpus.layout.positions[self.slots].astype(np.int16)
+            case "given":
+                return self.corpus.given[term.detail.name][self.slots]
+        return np.full(self.cells, term.detail, np.int16)
+
+    def _copy(self, term: Term, values: np.ndarray) -> np.ndarray:
+        """A head that looks by position looks at the same place whatever it copies."""
+        place = self.column(attend(term.args[0], POSITION, POSITION, term.detail))
+        if self.corpus.layout.marker_count:
+            return values.take(self.heads + place * self._steps, axis=0)
+        copied = values.take(self.heads + (place - 1) * self._steps, axis=0, mode="clip")
+        copied[place == 0] = 0 if term.is_number else START_CODE
+        return copied
+
+    def _add_up(self, span: str, values: np.ndarray) -> np.ndarray:
+        out = np.empty_like(values)
+        kernels.running(values.ravel(), out.ravel(), self.groups, values.shape[1], span == "all")
+        if span == "after":
+            return self._add_up("all", values) - out
+        return out - values if span == "before" else out
+
+    def _select(self, term: Term, args: list[np.ndarray], lanes: int) -> np.ndarray:
+        look: Look = term.detail
+        query, key, value = args
+        if look.offset:
+            query = query + np.int16(look.offset)
+        query, key, value = (
+            arg if arg.shape[1] == lanes else np.broadcast_to(arg, (self.cells, lanes)).copy()
+            for arg in (query, key, value)
+        )
+        if term.op == "attend" and self.corpus.layout.marker_count:
+            out = value.take(self.heads, axis=0)
+        else:
+            out = np.full((self.cells, lanes), 0 if term.is_number else START_CODE, np.int16)
+        share = 1.0 if look.span == "all" else 0.6
+        self.budget.spend(CALL + share * (0.2 * self._pairs * lanes + 30 * self._visits))
+        kernel = kernels.attend if term.op == "attend" else kernels.total
+        flat = (array.ravel() for array in (query, key, value, out))
+        kernel(*flat, self.groups, lanes, _rule(look))
+        return out
+
+
+@cache
+def _rule(look: Look) -> np.ndarray:
+    op, span = look.op, look.span
+    return np.array(
+        [
+            op in ("<", "<=", "!=", "any"),
+            op in ("<=", "==", ">=", "any"),
+            op in (">", ">=", "!=", "any"),
+            span != "after",
+            span in ("all", "upto"),
+            span in ("all", "after"),
+            {"closest": 0, "smallest": 1, "largest": -1}[look.prefer],
+        ],
+        np.int64,
+    )
+
+
+def _formula(term: Term, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    op = term.detail
+    if term.args[1].op == "constant":
+        right = right[0, 0]
+    if op in _ARITHMETIC:
+        return _ARITHMETIC[op](left, right)
+    holds = _COMPARISONS[op](left, right)
+    if op not in ("==", "!=") and not term.args[0].is_number:
+        holds &= np.minimum(left, right) > START_CODE
+    return holds.astype(np.int16)
+
+
+def _look_up(listing: Listing, args: list[np.ndarray]) -> np.ndarray:
+    keys = np.array([key for key, _ in listing.rows], np.int16).reshape(-1, len(args))
+    places, shape = [], []
+    for axis in range(len(args)):
+        listed = np.unique(keys[:, axis])
+        place = np.zeros(1 << 16, np.int16)  # negative values index from the end
+        place[listed] = np.arange(1, len(listed) + 1)
+        places.append(place)
+        shape.append(len(listed) + 1)
+    cells = np.full(shape, listing.default, np.int16)
+    where = tuple(place[column] for place, column in zip(places, keys.T, strict=True))
+    cells[where] = [value for _, value in listing.rows]
+    if len(args) == 1:
+        return cells.take(places[0].take(args[0]))
+    return cells[tuple(place.take(arg) for place, arg in zip(places, args, strict=True))]
+
+
+def _elect(ballot: Ballot, args: list[np.ndarray]) -> np.ndarray:
+    votes = np.array(ballot.bias, np.int16)
+    for rows, arg in zip(ballot.rows, args, strict=True):
+        place = np.zeros(1 << 16, np.int16)
+        place[[value for value, _ in rows]] = np.arange(1, len(rows) + 1)
+        weights = np.array([[0] * len(ballot.bias), *(row for _, row in rows)], np.int16)
+        votes = votes + weights.take(place.take(arg), axis=0)
+    return np.array(ballot.choices, np.int16)[votes.argmax(axis=-1)]
+
+
+def encode(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's index among the distinct values, and those; none if there are over 255."""
+    codes, levels = np.empty(len(values), np.uint8), np.empty(256, np.int16)
+    found = kernels.encode(values, np.zeros(1 << 16, np.uint8), codes, levels)
+    return codes, levels[:found]
