@@ -1,0 +1,163 @@
+"""Training and validation text as flat integer arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from typing import Literal, Self, cast
+
+import numpy as np
+
+from tprog.data.dataset import Problem
+from tprog.program.text import Form, fold_digits, token_form
+from tprog.program.values import START, Label, Value, label_key
+
+# Where a feature's values come from: a form of the token, its position, or a first guess.
+Source = Form | Literal["position", "guess"]
+
+# Later positions share one value, so that a program which reads positions takes any length.
+LAST_POSITION = 2_000
+# At most this many distinct tokens are an alphabet rather than a vocabulary.
+ALPHABET = 100
+# A tagger reads all digits alike, unless this share of the tokens have some.
+_MOSTLY_WORDS = 0.3
+
+
+@dataclass(frozen=True)
+class Column:
+    """Each token's value, as an index into `values`. Index 0 is START: beyond either end."""
+
+    values: Sequence[Value]
+    ids: np.ndarray
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """An example is a sequence for a classifier, and a token for a tagger.
+
+    `words` lists the distinct tokens, then words that are known only from their vectors.
+    `ids` is (tokens,), `lengths` (sequences,), and `targets` (examples,) with -1 for unscored.
+    """
+
+    problem: Problem
+    words: Sequence[str]
+    ids: np.ndarray
+    lengths: np.ndarray
+    targets: np.ndarray
+    _columns: dict[Source, Column] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, problem: Problem, more_words: Iterable[str] = ()) -> Self:
+        data = problem.train + problem.valid
+        words = list(dict.fromkeys(chain(*data.sequences, more_words)))
+        index = {word: i for i, word in enumerate(words)}
+        ids = np.fromiter(map(index.__getitem__, chain(*data.sequences)), np.int32)
+        lengths = np.fromiter(map(len, data.sequences), np.int64)
+        labels = chain(*data.targets) if data.kind == "tagging" else data.targets
+        return cls(problem, words, ids, lengths, _label_indices(labels, problem.labels))
+
+    @property
+    def tagging(self) -> bool:
+        return self.problem.train.kind == "tagging"
+
+    @property
+    def label_count(self) -> int:
+        return len(self.problem.labels)
+
+    @cached_property
+    def choices(self) -> tuple[str, ...]:
+        """The labels as distinct strings."""
+        spelt = tuple(map(str, self.problem.labels))
+        return spelt if len(set(spelt)) == len(spelt) else tuple(map(repr, self.problem.labels))
+
+    @cached_property
+    def symbolic(self) -> bool:
+        """Whether tokens are characters or symbols, which have no case, shape or affixes."""
+        counts = np.bincount(self.ids)
+        single = np.array([len(word) == 1 for word in self.words[: len(counts)]], bool)
+        few = len(counts) <= ALPHABET and len(self.ids) >= 20 * len(counts)
+        return bool(few or counts[single].sum() >= 0.9 * len(self.ids))
+
+    @cached_property
+    def word_form(self) -> Form:
+        """The form of the token that every program for this text starts from."""
+        if self.symbolic:
+            return "exact"
+        if not self.tagging:
+            return "lower"
+        has_digits = np.array([fold_digits(word) != word for word in self.words], bool)
+        return "digits" if has_digits[self.ids].mean() < _MOSTLY_WORDS else "exact"
+
+    @cached_property
+    def sequence_of_token(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
+
+    @cached_property
+    def sequence_of_example(self) -> np.ndarray:
+        return self.sequence_of_token if self.tagging else np.arange(len(self.lengths))
+
+    @cached_property
+    def example_of_token(self) -> np.ndarray:
+        return np.arange(len(self.ids), dtype=np.int32) if self.tagging else self.sequence_of_token
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        starts = np.cumsum(self.lengths) - self.lengths
+        return np.arange(1, len(self.ids) + 1) - starts[self.sequence_of_token]
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        return np.flatnonzero(self.targets >= 0)
+
+    @cached_property
+    def train(self) -> np.ndarray:
+        return self.scored[self.sequence_of_example[self.scored] < len(self.problem.train)]
+
+    def column(self, source: Source) -> Column:
+        if source not in self._columns:
+            if source == "position":
+                capped = np.minimum(self.positions, LAST_POSITION)
+                column = Column([START, *range(1, LAST_POSITION + 1)], capped)
+            else:
+                values, of_word = self.forms(cast(Form, source))
+                column = Column(values, of_word[self.ids])
+            self._columns[source] = column
+        return self._columns[source]
+
+    def forms(self, form: Form) -> tuple[list[Value], np.ndarray]:
+        """START and the distinct forms, and the index among them of each of `words`."""
+        index: dict[Value, int] = {START: 0}
+        of_word = [index.setdefault(token_form(word, form), len(index)) for word in self.words]
+        return list(index), np.array(of_word, np.int32)
+
+    def with_guesses(self, guesses: np.ndarray) -> Self:
+        """The same text with a first guess, an index into `choices`, at each token."""
+        columns = {**self._columns, "guess": Column([START, *self.choices], guesses + 1)}
+        return type(self)(self.problem, self.words, self.ids, self.lengths, self.targets, columns)
+
+    def shifted(self, source: Source, offset: int) -> np.ndarray:
+        """The value `offset` tokens further on in the same sequence, or 0."""
+        ids = self.column(source).ids
+        if offset == 0:
+            return ids
+        there = self.positions + offset
+        inside = (there >= 1) & (there <= self.lengths[self.sequence_of_token])
+        return np.where(inside, np.roll(ids, -offset), 0)
+
+    def training_folds(self, count: int) -> np.ndarray:
+        """Each sequence's fold, or -1 for validation. Classes are spread; copies stay together."""
+        sequences = self.problem.train.sequences
+        first: dict[tuple[str, ...], int] = {}
+        copy_of = [first.setdefault(tuple(tokens), i) for i, tokens in enumerate(sequences)]
+        originals = np.array(list(first.values()), int)
+        if not self.tagging:
+            originals = originals[np.argsort(self.targets[originals], kind="stable")]
+        folds = np.full(len(self.lengths), -1)
+        folds[originals] = np.arange(len(originals)) % count
+        folds[: len(sequences)] = folds[copy_of]
+        return folds
+
+
+def _label_indices(targets: Iterable[Label | None], labels: Sequence[Label]) -> np.ndarray:
+    index = {label_key(label): i for i, label in enumerate(labels)}
+    return np.fromiter((-1 if t is None else index[label_key(t)] for t in targets), np.int32)

@@ -1,0 +1,60 @@
+"""From real-valued weights to word classes and whole numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tprog.program.text import Form
+from tprog.search.text.classes import Classes, group_words
+from tprog.search.text.linear import K, Fitter, Model
+from tprog.search.text.pruning import Pruned, centred, word_rows, worth_per_entry
+
+# A margin is worth at least this many votes, and more where an example adds up many roundings.
+_LEAST_UNIT, _UNIT_PER_ROUNDING = 20, 4
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A model in whole numbers, `unit` to the margin.
+
+    A feature casts the votes of its word's class, if it has one, and its `own`.
+    """
+
+    model: Model
+    unit: int
+    classes: dict[Form, Classes]
+    own: np.ndarray
+
+
+def quantise(pruned: Pruned, fitter: Fitter) -> Tables:
+    """Put words in classes, then refit the weights that are still worth an entry of their own."""
+    model, price = pruned.model, pruned.price
+    roundings = np.square(model.counts.data).sum() / model.counts.shape[0]
+    unit = max(_LEAST_UNIT, round(_UNIT_PER_ROUNDING * float(np.sqrt(roundings))))
+    shared, prices = np.zeros_like(model.weights), np.full(len(model.weights), price)
+    classes = {}
+    for form, rows in word_rows(model).items():
+        usage = model.usage[rows].mean(axis=1)
+        if found := group_words(model.weights[rows] * unit, usage, price * unit**2, fitter.seed):
+            classes[form] = found
+            shared[rows] = found.votes[found.of_word] / unit
+            prices[rows] *= K["exc"]
+    rest = centred(model.weights - shared)
+    # Pruning has already chosen among the weights that do not belong to a word.
+    free = rest != 0
+    affordable = worth_per_entry(model, rest) >= prices[:, None]
+    for rows in word_rows(model).values():
+        free[rows] &= affordable[rows]
+    free[0] = True
+    model = fitter.refit(model, shared + rest * free, free)
+    return Tables(model, unit, classes, rounded(model, model.weights - shared, unit))
+
+
+def rounded(model: Model, weights: np.ndarray, unit: int) -> np.ndarray:
+    """Whole numbers, with what rounding changes on average taken off the bias."""
+    exact = centred(weights) * unit
+    whole = np.rint(exact)
+    occurrences = np.bincount(model.counts.indices, model.counts.data, len(whole))
+    drift = occurrences[1:] @ (whole - exact)[1:] / model.counts.shape[0]
+    whole[0] = np.rint(centred(exact[0] - drift))
+    return whole.astype(np.int64)
