@@ -1,0 +1,277 @@
+// Runs a program in the form that model.json has. It must agree with tprog/program/interpreter.py.
+
+const MARKERS = { start: Symbol("START"), end: Symbol("END"), unknown: Symbol("UNKNOWN") };
+const isMarker = (value) => typeof value === "symbol";
+const decode = (value) => (typeof value === "object" ? (value.text ?? MARKERS[value.name]) : value);
+
+class Refusal extends Error {}
+
+function exact(number) {
+  if (Number.isSafeInteger(number)) return number;
+  throw new Refusal("on this input the program's numbers pass 2**53; run its program.py instead");
+}
+
+const modulo = (a, b) => (a % b < 0 ? (a % b) + b : a % b);
+const COMPARE = {
+  "==": (a, b) => a === b, "!=": (a, b) => a !== b,
+  "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
+};
+const ARITHMETIC = {
+  "+": (a, b) => a + b, "-": (a, b) => a - b, "*": (a, b) => a * b,
+  "//": (a, b) => exact(a - modulo(a, b)) / b, "%": modulo, min: Math.min, max: Math.max,
+};
+const SPANS = {
+  all: () => true, before: (i, j) => j < i, after: (i, j) => j > i, upto: (i, j) => j <= i,
+};
+const isOrdering = (op) => op[0] === "<" || op[0] === ">";
+const argmax = (scores) => scores.reduce((best, score, i) => (score > scores[best] ? i : best), 0);
+
+// Python orders strings by code point, and JavaScript by UTF-16 unit.
+function byCodePoint(first, second) {
+  const [a, b] = [first, second].map((text) => [...text].map((char) => char.codePointAt(0)));
+  const at = a.findIndex((code, i) => code !== b[i]);
+  return at < 0 || at >= b.length ? a.length - b.length : a[at] - b[at];
+}
+
+function tokenRanks(words) {
+  const numeric = words.every((word) => /^[-+]?[0-9]{1,15}(\.[0-9]{1,15})?$/.test(word))
+    && new Set(words.map(Number)).size === words.length;
+  return new Map([...words].sort(numeric ? (a, b) => a - b : byCodePoint).map((w, i) => [w, i]));
+}
+
+// A table as a function of one or two values.
+function tableOf(rows) {
+  const cells = new Map();
+  for (const [key, entry] of rows) {
+    const [first, second] = key.map(decode);
+    if (!cells.has(first)) cells.set(first, new Map());
+    cells.get(first).set(second, entry);
+  }
+  return (first, second) => cells.get(first)?.get(second);
+}
+
+// A term as a function of one position's values, giving the (label, weight) pairs that it casts.
+function voterOf(term) {
+  if (term.type === "weights") return { inputs: term.inputs, votes: tableOf(term.rows) };
+  return { inputs: [term.input], votes: (x) => term.weights.map((w, i) => [i, exact(x * w)]) };
+}
+
+function ballots(voters, values, column) {
+  return voters.flatMap(({ inputs, votes }) => {
+    const key = inputs.map((name) => values.get(name)[column]);
+    const cast = votes(...key);
+    return cast ? [{ inputs, key, column, votes: cast }] : [];
+  });
+}
+
+function tally(bias, cast) {
+  const scores = [...bias];
+  for (const { votes } of cast) {
+    for (const [label, weight] of votes) scores[label] = exact(scores[label] + weight);
+  }
+  return scores;
+}
+
+class Machine {
+  constructor(program) {
+    this.program = { kind: "tagging", markers: "none", tokenizer: "whitespace", ...program };
+    this.markerCount = ["none", "start", "both"].indexOf(this.program.markers);
+    this.tokenOf = new Map(); // the Token variable that a variable is, or copies
+    this.steps = program.variables.map((variable) => [variable.name, this.compile(variable)]);
+    this.voters = (program.readout.terms ?? []).map(voterOf);
+  }
+
+  tokenize(text) {
+    return TOKENIZERS[this.program.tokenizer](text);
+  }
+
+  // Every variable's values and every head's selections by column, and how each label was chosen.
+  run(tokens) {
+    const { max_length: limit, windowed } = this.program;
+    if (limit && tokens.length > limit && !windowed) {
+      throw new Refusal(
+        `this program covers at most ${limit} tokens, but the input has ${tokens.length}`,
+      );
+    }
+    const values = new Map(this.steps.map(([name]) => [name, []]));
+    const trace = { columns: [], values, lookedAt: new Map() };
+    const size = limit ?? Math.max(tokens.length, 1);
+    for (let start = 0; start === 0 || start < tokens.length; start += size) {
+      this.runWindow(tokens.slice(start, start + size), trace);
+    }
+    trace.decisions = this.decide(trace);
+    const labels = trace.decisions.map((decision) => decision.label);
+    trace.answer = this.program.kind === "tagging" ? labels : labels[0];
+    return trace;
+  }
+
+  runWindow(tokens, trace) {
+    const [start, end] = [[MARKERS.start], [MARKERS.end]].slice(0, this.markerCount);
+    const slots = [...(start ?? []), ...tokens, ...(end ?? [])];
+    const positions = slots.map((_, i) => (start ? i : i + 1));
+    const state = { slots, positions, values: new Map(), lookedAt: new Map() };
+    const offset = trace.columns.length;
+    for (const [name, step] of this.steps) {
+      state.values.set(name, step(state));
+      for (const value of state.values.get(name)) trace.values.get(name).push(value);
+    }
+    for (const [name, rows] of state.lookedAt) {
+      const moved = rows.map((row) => row.map((slot) => slot + offset));
+      trace.lookedAt.set(name, (trace.lookedAt.get(name) ?? []).concat(moved));
+    }
+    slots.forEach((token, i) => trace.columns.push({ token, position: positions[i] }));
+  }
+
+  decide({ columns, values }) {
+    const { readout, labels, kind } = this.program;
+    const places = columns.flatMap(({ token }, column) => (isMarker(token) ? [] : [column]));
+    if (readout.type === "return") {
+      const at = (column) => this.labelFor(values.get(readout.variable)[column]);
+      if (kind !== "tagging") return [{ label: at(places.at(-1)) }];
+      return places.map((column) => ({ column, label: at(column) }));
+    }
+    const elect = (bias, cast, column) => {
+      const scores = tally(bias, cast);
+      return { column, bias, cast, scores, label: labels[argmax(scores)] };
+    };
+    const castAt = (column) => ballots(this.voters, values, column);
+    if (kind === "tagging") return places.map((at) => elect(readout.bias, castAt(at), at));
+    const times = readout.pooling === "mean" ? Math.max(places.length, 1) : 1;
+    return [elect(readout.bias.map((weight) => exact(weight * times)), places.flatMap(castAt))];
+  }
+
+  labelFor(value) {
+    const { readout, labels } = this.program;
+    if (typeof value === "number") {
+      return { number: Number, string: String, boolean: Boolean }[typeof readout.default](value);
+    }
+    const spelt = (label) => (label === true ? "True" : label === false ? "False" : `${label}`);
+    return labels.find((label) => spelt(label) === value) ?? readout.default;
+  }
+
+  compile(variable) {
+    const each = (operands, combine) => (state) => {
+      const inputs = operands.map((operand) => this.read(state, operand));
+      return state.slots.map((_, i) => combine(...inputs.map((values) => values[i])));
+    };
+    switch (variable.type) {
+      case "token":
+        this.tokenOf.set(variable.name, { words: variable.vocabulary });
+        return this.input(variable.vocabulary.map((word) => [word, [word]]), variable.form);
+      case "wordclass":
+        return this.input(variable.classes, variable.form);
+      case "position":
+        return (state) => state.positions;
+      case "ones":
+        return each([], () => 1);
+      case "attend":
+        this.tokenOf.set(variable.name, this.tokenOf.get(variable.value));
+        return this.attend(variable);
+      case "sum":
+        return this.sum(variable);
+      case "table": {
+        const find = tableOf(variable.rows);
+        return each(variable.inputs, (...key) => decode(find(...key) ?? variable.default));
+      }
+      case "intervals": {
+        const place = (cell, x, axis) => {
+          const cuts = variable.cuts[axis];
+          return cell * (cuts.length + 1) + cuts.filter((cut) => cut <= x).length;
+        };
+        return each(variable.inputs, (...key) => decode(variable.cells[key.reduce(place, 0)]));
+      }
+      case "formula":
+        return each([variable.left, variable.right], this.formula(variable));
+      case "choose": {
+        const { condition, then, otherwise } = variable;
+        return each([condition, then, otherwise], (test, a, b) => (test ? a : b));
+      }
+      case "vote": {
+        const voters = variable.terms.map(voterOf);
+        const winner = (values, i) => argmax(tally(variable.bias, ballots(voters, values, i)));
+        return ({ slots, values }) => slots.map((_, i) => variable.choices[winner(values, i)]);
+      }
+    }
+  }
+
+  read(state, operand) {
+    if (typeof operand === "string") return state.values.get(operand);
+    return state.slots.map(() => decode(operand));
+  }
+
+  // A function from an operand's values to numbers in the same order.
+  order(operand) {
+    const token = this.tokenOf.get(operand);
+    if (!token) return (value) => value;
+    token.ranks ??= tokenRanks(token.words);
+    return (value) => token.ranks.get(value);
+  }
+
+  input(classes, form) {
+    const known = new Map(classes.flatMap(([name, words]) => words.map((word) => [word, name])));
+    const meaning = (token) => known.get(tokenForm(token, form)) ?? MARKERS.unknown;
+    return (state) => state.slots.map((token) => (isMarker(token) ? token : meaning(token)));
+  }
+
+  formula({ left, op }) {
+    if (op in ARITHMETIC) return (a, b) => exact(ARITHMETIC[op](a, b));
+    if (!isOrdering(op)) return (a, b) => Number(COMPARE[op](a, b));
+    const rank = this.order(left);
+    return (a, b) => Number(!isMarker(a) && !isMarker(b) && COMPARE[op](rank(a), rank(b)));
+  }
+
+  // A function of (query, key): undefined for no match, and otherwise higher for a better one.
+  merit({ key: keyName, predicate }) {
+    if (predicate.type !== "relation") {
+      const step = predicate.type === "ranking" ? -1 : 0;
+      return tableOf(predicate.rows.flatMap(([q, keys]) => keys.map((k, i) => [[q, k], i * step])));
+    }
+    const { op, offset = 0, prefer = "closest" } = predicate;
+    const sign = { closest: 0, smallest: -1, largest: 1 }[prefer];
+    const rank = sign || isOrdering(op) ? this.order(keyName) : (value) => value;
+    const holds = (query, key) =>
+      !isMarker(query) && COMPARE[op](rank(key), rank(offset ? query + offset : query));
+    return (query, key) =>
+      !isMarker(key) && (op === "any" || holds(query, key)) ? sign && sign * rank(key) : undefined;
+  }
+
+  // A step that gives, for each slot, the slots that match it best.
+  selection(selector) {
+    const [merit, inSpan] = [this.merit(selector), SPANS[selector.span ?? "all"]];
+    return (state) => {
+      const keys = state.values.get(selector.key);
+      return this.read(state, selector.query).map((query, i) => {
+        let [best, found] = [-Infinity, []];
+        keys.forEach((key, j) => {
+          const worth = inSpan(i, j) ? merit(query, key) : undefined;
+          if (worth > best) [best, found] = [worth, []];
+          if (worth === best) found.push(j);
+        });
+        return found;
+      });
+    };
+  }
+
+  attend({ name, selector, value }) {
+    const select = this.selection(selector);
+    return (state) => {
+      const values = state.values.get(value);
+      const blank = typeof values[0] === "number" ? 0 : MARKERS.start;
+      const picked = select(state).map((found, i) => {
+        const distance = (j) => Math.abs(j - i) || Infinity;
+        return found.length ? [found.reduce((a, b) => (distance(b) < distance(a) ? b : a))] : [];
+      });
+      state.lookedAt.set(name, picked);
+      return picked.map(([j]) => values[j] ?? (this.markerCount ? values[0] : blank));
+    };
+  }
+
+  sum({ name, selector, value }) {
+    const select = this.selection(selector);
+    return (state) => {
+      const [values, selected] = [this.read(state, value ?? 1), select(state)];
+      state.lookedAt.set(name, selected);
+      return selected.map((found) => found.reduce((total, j) => exact(total + values[j]), 0));
+    };
+  }
+}

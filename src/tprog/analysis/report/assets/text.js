@@ -1,0 +1,43 @@
+// Tokenising and the forms of a token. These must agree with tprog/program/text.py.
+
+// What Python's str.split() splits at, which is not JavaScript's \s.
+const SPACE = /[\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+/u;
+const WORD_OR_SIGN = /[\p{L}\p{M}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*|[^\p{Cc}\p{Cf}]/gu;
+
+const splitWhitespace = (text) => text.split(SPACE).filter(Boolean);
+
+const TOKENIZERS = {
+  words: (text) => splitWhitespace(text).flatMap((chunk) => chunk.match(WORD_OR_SIGN) ?? []),
+  whitespace: splitWhitespace,
+  chars: (text) => [...text],
+  symbols(text) {
+    const tokens = splitWhitespace(text);
+    return tokens.length === 1 ? [...tokens[0]] : tokens;
+  },
+};
+
+const foldDigits = (token) => token.replace(/\p{Nd}/gu, "0");
+
+function shapeOfCharacter(char) {
+  if (/[\p{Lu}\p{Lt}]/u.test(char)) return "X";
+  if (/\p{L}/u.test(char)) return "x";
+  return /\p{N}/u.test(char) ? "0" : char;
+}
+
+function shapeOf(token) {
+  const shapes = [...token].filter((char) => !/\p{M}/u.test(char)).map(shapeOfCharacter);
+  return shapes.filter((shape, index) => shape !== shapes[index - 1]).join("");
+}
+
+function tokenForm(token, form = "exact") {
+  switch (form) {
+    case "exact": return token;
+    case "lower": return token.toLowerCase();
+    case "digits": return foldDigits(token);
+    case "folded": return foldDigits(token.toLowerCase());
+    case "shape": return shapeOf(token);
+  }
+  const chars = [...token.toLowerCase()];
+  const size = Number(form.at(-1));
+  return (form.startsWith("prefix") ? chars.slice(0, size) : chars.slice(-size)).join("");
+}

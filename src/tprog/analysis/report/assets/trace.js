@@ -1,0 +1,126 @@
+// The table of every variable at every position, with each open head's attention as arrows.
+
+const BAND_HEIGHT = 52;
+// With more arrows than this, a head shows only those of the chosen column.
+const MOST_ARROWS = 200;
+const HEADS_OPEN_AT_FIRST = 3;
+
+class TraceTable {
+  constructor(machine, variables, onChoose) {
+    this.root = byId("trace");
+    this.variables = variables;
+    this.onChoose = onChoose;
+    this.isTagger = machine.program.kind === "tagging";
+    this.heads = new Map(machine.program.variables.filter((v) => v.selector).map((v) => [v.name, v]));
+    // Heads that look a fixed distance away have the least to show.
+    const heads = [...this.heads.values()];
+    const varied = heads.filter(({ selector: s }) => s.query !== s.key || !s.predicate.offset);
+    const first = varied.length ? varied.slice(0, HEADS_OPEN_AT_FIRST) : heads.slice(0, 1);
+    this.open = new Set(first.map((head) => head.name));
+    new ResizeObserver(() => this.drawArrows()).observe(this.root);
+  }
+
+  clear() {
+    this.trace = null;
+    this.root.replaceChildren();
+  }
+
+  show(trace, column) {
+    this.trace = trace;
+    const tokens = trace.columns.map(({ token, position }, index) =>
+      html("th", { scope: "col" }, button({
+        class: isMarker(token) ? "marker" : undefined,
+        click: () => this.choose(index),
+        keydown: (event) => moveWithArrows(event, all("#trace thead button")),
+      }, html("small", {}, `${position}`), html("bdi", {}, shown(token)))));
+    const labels = new Map(trace.decisions.map((decision) => [decision.column, decision.label]));
+    const output = trace.columns.map((_, index) =>
+      html("td", {}, labels.has(index) ? html("span", {}, shown(labels.get(index))) : null));
+    const click = (event) => {
+      const index = event.target.closest("td")?.cellIndex;
+      if (index && !event.target.closest(".band")) this.choose(index - 1);
+    };
+    const name = (text) => html("th", { scope: "row" }, text);
+    this.root.replaceChildren(html("table", { click },
+      html("thead", {}, html("tr", {}, name("input"), tokens)),
+      this.variables.map((variable) => this.rowsOf(variable)),
+      this.isTagger ? html("tfoot", {}, html("tr", {}, name("output"), output)) : null));
+    this.choose(column);
+  }
+
+  cells(name) {
+    return this.trace.values.get(name).map((value) =>
+      html("td", { class: isMarker(value) ? "marker" : undefined }, shown(value)));
+  }
+
+  rowsOf(variable) {
+    const { name, kind, about } = variable;
+    const head = this.heads.get(name);
+    const isOpen = this.open.has(name);
+    const toggle = () => {
+      if (!this.open.delete(name)) this.open.add(name);
+      const replacement = this.rowsOf(variable);
+      rows.replaceWith(replacement);
+      replacement.querySelector("button").focus();
+      this.choose(this.column);
+    };
+    const label = head
+      ? button({ class: "name", "aria-expanded": isOpen, click: toggle }, name)
+      : html("span", { class: "name" }, name);
+    const rows = html("tbody", { class: kind, "data-name": name });
+    if (isOpen) {
+      const source = head.value ?? head.selector.key;
+      const verb = head.type === "attend" ? "copies" : head.value ? "adds" : "counts by";
+      const band = html("td", { colspan: this.trace.columns.length }, svg("svg"));
+      rows.append(
+        html("tr", { class: "source" }, html("th", { scope: "row" }, `${verb} ${source}`), this.cells(source)),
+        html("tr", { class: "band", "aria-hidden": true }, html("th"), band));
+    }
+    rows.append(html("tr", { class: "values" }, html("th", { scope: "row", title: about }, label), this.cells(name)));
+    return rows;
+  }
+
+  choose(column) {
+    this.column = column;
+    for (const cell of all("#trace .chosen, #trace .seen")) cell.classList.remove("chosen", "seen");
+    for (const row of all("#trace tr:not(.band, .source)")) {
+      row.cells[column + 1]?.classList.add("chosen");
+    }
+    for (const row of all("#trace tr.source")) {
+      const seen = this.trace.lookedAt.get(row.parentNode.dataset.name)[column] ?? [];
+      for (const index of seen) row.cells[index + 1].classList.add("seen");
+    }
+    all("#trace thead button").forEach((token, index) => {
+      token.tabIndex = index === column ? 0 : -1;
+      token.setAttribute("aria-pressed", index === column);
+    });
+    this.drawArrows();
+    this.onChoose(column);
+  }
+
+  drawArrows() {
+    if (!this.trace) return;
+    const boxes = all("#trace thead th[scope=col]").map((cell) => cell.getBoundingClientRect());
+    const centres = boxes.map((box) => box.left + box.width / 2 - boxes[0].left);
+    for (const band of all("#trace .band svg")) {
+      const selected = this.trace.lookedAt.get(band.closest("tbody").dataset.name);
+      const few = selected.reduce((total, sources) => total + sources.length, 0) <= MOST_ARROWS;
+      const arrows = selected.map((sources, column) => {
+        const isChosen = column === this.column;
+        if (!sources.length || !(few || isChosen)) return null;
+        return arrowsInto(centres[column], sources.map((source) => centres[source]), isChosen);
+      });
+      // The chosen arrows go last, so that they lie on top.
+      arrows.push(...arrows.splice(this.column, 1));
+      band.replaceChildren(...arrows.filter(Boolean));
+    }
+  }
+}
+
+function arrowsInto(x, sources, isChosen) {
+  const [tip, neck] = [BAND_HEIGHT, BAND_HEIGHT - 6];
+  const curve = (from) => `M${from} 0C${from} ${neck * 0.55} ${x} ${neck * 0.35} ${x} ${neck}`;
+  return svg("g", { class: isChosen ? "arrow lit" : "arrow" },
+    svg("path", { d: sources.map(curve).join("") }),
+    svg("polygon", { points: `${x - 3.5},${neck} ${x + 3.5},${neck} ${x},${tip}` }));
+}

@@ -1,0 +1,127 @@
+"""Filling the page's template."""
+
+import random
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from tprog.analysis.display import shown
+from tprog.analysis.evidence import Evidence
+from tprog.analysis.report.code import list_code
+from tprog.analysis.report.errors import excerpt, matrix_of, wrong_tags
+from tprog.analysis.report.front import front_chart
+from tprog.analysis.report.graph import READOUT, draw_graph, kind_of
+from tprog.analysis.report.metrics import read_metrics
+from tprog.analysis.terminal import printable
+from tprog.export.python import count_lines, to_python
+from tprog.program import syntax as s
+from tprog.program.describe import describe, header, percent
+from tprog.program.graph import inputs_of
+from tprog.program.program import Program, Provenance
+from tprog.program.size import entries
+from tprog.version import __version__
+
+# In order: each may use those before it.
+_SCRIPTS = (
+    "text.js",
+    "interpreter.js",
+    "dom.js",
+    "trace.js",
+    "playground.js",
+    "words.js",
+    "page.js",
+)
+_STYLES = ("page.css", "program.css", "evidence.css")
+# A larger `program.py` is not offered for download, since the page holds the model already.
+_LARGEST_DOWNLOAD = 1_000_000
+_SPLIT_NAMES = {"train": "training", "valid": "validation"}
+
+
+def render_report(
+    program: Program,
+    metrics: dict[str, Any] | None,
+    evidence: Evidence | None,
+    *,
+    quote_data: bool = True,
+) -> str:
+    """The page. Without `quote_data` it holds no example, only the words in the program itself."""
+    figures, source, sentences = read_metrics(metrics), to_python(program), describe(program)
+    mistakes, samples = (evidence.errors, evidence.samples) if evidence and quote_data else ([], [])
+    download = len(source) <= _LARGEST_DOWNLOAD
+    data = {
+        "program": msgspec.to_builtins(program.replace(provenance=Provenance())),
+        "source": source if download else None,
+        "samples": samples or [_made_up_input(program)],
+        "errors": [{"tokens": m.tokens, "wrong": min(wrong_tags(m), default=0)} for m in mistakes],
+        "variables": [
+            {"name": v.name, "kind": kind_of(v), "about": sentences[v.name], "reads": inputs_of(v)}
+            for v in program.variables
+        ],
+        "readout": {"name": READOUT, "reads": inputs_of(program.readout)},
+    }
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            program=program,
+            title=_title(program),
+            facts=header(program),
+            metrics=figures,
+            lines=count_lines(source),
+            entries=entries(program),
+            chart=front_chart(figures.front),
+            graph=draw_graph(program),
+            kinds={v.name: kind_of(v) for v in program.variables},
+            code=list_code(program, source),
+            download=download,
+            evidence=evidence,
+            split=evidence and _SPLIT_NAMES.get(evidence.split, evidence.split),
+            matrix=evidence and matrix_of(evidence.confusion),
+            errors=[(mistake, excerpt(mistake)) for mistake in mistakes],
+            data=data,
+            style=_assets(_STYLES),
+            script=_assets(_SCRIPTS),
+            version=__version__,
+        )
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=percent, shown=shown, printable=printable, n="{:,}".format)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _assets(names: tuple[str, ...]) -> Markup:
+    folder = files(__package__) / "assets"
+    return Markup("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def _title(program: Program) -> str:
+    source = program.provenance.source
+    kind = "A tagger" if program.kind == "tagging" else "A classifier"
+    return printable(PurePath(source).name or source) if source else kind
+
+
+def _made_up_input(program: Program) -> list[str]:
+    """A few words that the program knows."""
+    words: list[str] = []
+    for variable in program.variables:
+        if isinstance(variable, s.WordClass):
+            words = [word for _, members in variable.classes for word in members[:1]]
+        elif isinstance(variable, s.Token) and variable.form != "shape":
+            words = list(variable.vocabulary[:50])
+        if words:
+            break
+    return random.Random(0).choices(words or ["a"], k=min(program.max_length or 6, 6))

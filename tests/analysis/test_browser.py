@@ -1,0 +1,145 @@
+import json
+from typing import get_args
+
+import msgspec
+import pytest
+from analysis.reports import HOSTILE, critic, hostile, sorter
+from support.cases import REFUSED, cases, interpreted
+from support.generated import AWKWARD
+from support.written import FRAMED, NAMES, SORT, sorting
+
+from tprog.analysis.explain import explain
+from tprog.export.python import to_python
+from tprog.program.text import TOKENIZERS, Form, token_form
+
+# Arguments and results travel as JSON text, which keeps every string and type as it is.
+RUN = """(text) => {
+  const [program, inputs] = JSON.parse(text);
+  const machine = new Machine(program);
+  return JSON.stringify(inputs.map((tokens) => {
+    try {
+      const { answer, lookedAt, decisions } = machine.run(tokens);
+      return { answer, lookedAt: [...lookedAt], scores: decisions.map((d) => d.scores ?? []) };
+    } catch (error) {
+      return { refusal: error.message };
+    }
+  }));
+}"""
+TEXTS = (
+    *AWKWARD,
+    "Don't stop\u00a0at 3.14, O'Neil-2!", "cafe\u0301 \u0301x",
+    "नमस्ते दुनिया १२३", "می\u200cخواهم \u200cx",
+    "ΟΔΟΣ ǅ ß ²½Ⅷ", "a\x1cb\x85c\ufeffd\u200be\x00f", "👩\u200d💻 𝐀𝐁", "你好，世界。", " 312 ",
+)  # fmt: skip
+
+
+def test_the_script_agrees_with_the_interpreter(open_report):
+    page = open_report(SORT)
+    astral = ("astral", sorting(("\uff21", "😀", "a", "ab")), [["😀", "ab", "\uff21", "a"]])
+    for name, program, inputs in (*cases(120), astral):
+        results = json.loads(page.evaluate(RUN, json.dumps([msgspec.to_builtins(program), inputs])))
+        outcomes = [
+            repr(each["answer"]) if "answer" in each else f"{REFUSED}: {each['refusal']}"
+            for each in results
+        ]
+        assert outcomes == interpreted(program, inputs), name
+        if "answer" in results[-1]:
+            expected = explain(program, inputs[-1])
+            heads = [[v.name, v.looked_at] for v in expected.variables if v.looked_at is not None]
+            assert results[-1]["lookedAt"] == heads, name
+            assert results[-1]["scores"] == [each.scores for each in expected.decisions], name
+
+
+def test_the_script_reads_text_as_python_does(open_report):
+    page = open_report(SORT)
+    for name, split in TOKENIZERS.items():
+        script = "([name, texts]) => texts.map((text) => TOKENIZERS[name](text))"
+        assert page.evaluate(script, [name, list(TEXTS)]) == list(map(split, TEXTS)), name
+    for form in get_args(Form):
+        script = "([form, texts]) => texts.map((text) => tokenForm(text, form))"
+        expected = [token_form(text, form) for text in TEXTS]
+        assert page.evaluate(script, [form, list(TEXTS)]) == expected, form
+
+
+def test_the_page_of_any_program_opens_and_answers(open_report):
+    for name, program, _ in list(cases(12))[-16:]:
+        page = open_report(program)
+        page.fill("#input", "")
+        page.fill("#input", "a")
+        expected = explain(program, ["a"])
+        assert page.locator("#trace .values").count() == len(expected.variables), name
+        assert page.locator("#answer .label").count() == 1, name
+
+
+def test_typing_shows_the_variables_and_arrows_at_once(open_report):
+    page = open_report(*sorter())
+    page.fill("#input", "4 0 2")
+    assert page.inner_text("#answer").split() == ["0", "2", "4"]
+    assert page.locator("[data-name=rank] .values td").all_inner_texts() == ["3", "1", "2"]
+    assert page.locator("[data-name=answer] .arrow").count() == 3
+    page.click("[data-name=answer] button")
+    assert page.locator("[data-name=answer] .arrow").count() == 0
+
+
+def test_input_that_is_too_long_gets_a_reason(open_report):
+    page = open_report(FRAMED)
+    page.fill("#input", "a b c a b")
+    assert "at most 4 tokens" in page.inner_text("#answer")
+    page.fill("#input", "a b")
+    assert page.inner_text("#answer").split() == ["b", "none"]
+
+
+def test_the_keyboard_chooses_tokens_and_variables(open_report):
+    page = open_report(NAMES)
+    page.fill("#input", "see Ada Byron go")
+    page.focus("#trace [aria-pressed=true]")
+    assert "Why B-PER beat O at Ada" in page.inner_text("#why")
+    page.keyboard.press("ArrowRight")
+    assert "Why I-PER beat B-PER at Byron, by 1 vote" in page.inner_text("#why")
+    assert page.locator("#why .amount").all_inner_texts() == ["+3", "-2"]
+    page.focus("#graph [tabindex='0']")
+    page.keyboard.press("Enter")
+    assert "shape = " in page.inner_text("#code .lit")
+    page.keyboard.press("ArrowDown")
+    assert "suffix = " in page.inner_text("#code .lit")
+
+
+def test_the_code_points_back_at_the_graph_and_can_be_saved(open_report):
+    page = open_report(*sorter())
+    page.click("#code [data-variable=rank]")
+    assert page.get_attribute("#graph [aria-pressed=true]", "data-variable") == "rank"
+    assert page.locator("#edges .lit").count() == 2
+    with page.expect_download() as download:
+        page.click("#download")
+    assert download.value.path().read_text(encoding="utf-8") == to_python(SORT)
+
+
+def test_words_can_be_searched_and_an_error_explained(open_report):
+    page = open_report(*critic())
+    assert page.locator("#word-classes .card").count() == 2
+    page.fill("#word-search", "FINE")
+    assert page.inner_text("#word-classes").split() == ["happy", "mood", "fine"]
+    page.click("#mistakes button")
+    assert page.input_value("#input") == "Confidential bad news"
+    assert "Why negative beat positive, by 4 votes" in page.inner_text("#why")
+
+
+@pytest.mark.parametrize("kind", ["tagging", "classification"])
+def test_hostile_text_stays_text(open_report, kind):
+    page = open_report(*hostile(kind))
+    for section in ("#try", "#program", "#scores", "#words", "#errors", "footer"):
+        assert HOSTILE[0] in page.text_content(section), section
+    assert page.locator("img, [onclick]").count() == 0
+    assert page.locator("script").count() == 2
+
+
+def test_the_page_fits_a_phone_and_follows_the_theme(open_report):
+    page = open_report(*hostile("tagging"))
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(background) != light
+    page.click("#theme")
+    assert page.evaluate(background) == light
