@@ -10,6 +10,10 @@ class TprogError(ValueError):
     """Bad input or usage. The message names the cause and the remedy."""
 
 
+def as_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def did_you_mean(given: str, known: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the likely or possible right ones."""
     names = list(known)

@@ -1,9 +1,11 @@
 """Writing files so that a failure leaves earlier contents whole."""
 
+import json
 import os
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from tprog.errors import TprogError
 
@@ -37,6 +39,19 @@ def write_together(contents: Mapping[Path, str | bytes]) -> None:
         for draft in drafts.values():
             if os.path.lexists(draft):
                 draft.unlink()
+
+
+def read_json(path: Path) -> dict[str, Any] | None:
+    """A JSON object, or None if the file is not there."""
+    try:
+        content = json.loads(path.read_bytes())
+        if not isinstance(content, dict):
+            raise ValueError("it holds no JSON object")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, RecursionError) as error:
+        raise TprogError(f"Cannot read {path}: {error}. Restore it, or delete it.") from None
+    return content
 
 
 def cache_folder() -> Path:

@@ -20,9 +20,14 @@ class Monitor:
     def seconds_left(self) -> float | None:
         return None if self._deadline is None else self._deadline - time.monotonic()
 
-    def stop(self, reason: str) -> None:
+    def cut_short(self, reason: str) -> None:
+        """Record that some work was left undone, while the rest goes on."""
         self.stopped_by = self.stopped_by or reason
-        self._stop.set()
+
+    def stop(self, reason: str) -> None:
+        if not self._stop.is_set():
+            self.stopped_by = reason
+            self._stop.set()
 
     def should_stop(self) -> bool:
         """Poll this a few times a second; when it is true, return the best result so far."""
@@ -41,3 +46,32 @@ class Monitor:
 
     def warn(self, message: str) -> None:
         warnings.warn(message, stacklevel=2)
+
+
+class SubMonitor(Monitor):
+    """Reports to its parent and stops with it, but can also be stopped alone."""
+
+    def __init__(self, parent: Monitor) -> None:
+        super().__init__()
+        self._parent = parent
+
+    def seconds_left(self) -> float | None:
+        limits = (super().seconds_left(), self._parent.seconds_left())
+        return min((left for left in limits if left is not None), default=None)
+
+    def should_stop(self) -> bool:
+        if self._parent.should_stop():
+            self.stop(self._parent.stopped_by or "stopped")
+        return super().should_stop()
+
+    def stage(self, name: str, total: float | None = None) -> None:
+        self._parent.stage(name, total)
+
+    def advance(self, amount: float = 1, status: str | None = None) -> None:
+        self._parent.advance(amount, status)
+
+    def note(self, message: str) -> None:
+        self._parent.note(message)
+
+    def warn(self, message: str) -> None:
+        self._parent.warn(message)

@@ -63,6 +63,16 @@ def too_long(limit: int, length: int | str) -> str:
     return f"this program covers at most {limit} tokens, but the input has {length}"
 
 
+def check_lengths(program: Program, sequences: Sequence[Sequence[str]]) -> None:
+    """Name the first of several inputs that the program would refuse."""
+    for number, tokens in enumerate(sequences, 1):
+        if program.refuses(len(tokens)):
+            raise TprogError(
+                f"Input {number:,} is too long: {too_long(program.max_length or 0, len(tokens))}. "
+                "Shorten it, or learn from longer examples."
+            )
+
+
 def run(program: Program, batch: Batch) -> Trace:
     """Compute every variable. Memory grows with the batch; `predict` works in chunks."""
     compiled, lengths = _compile(_ByIdentity(program)), np.asarray(batch.lengths, np.int64)

@@ -20,6 +20,7 @@ class Provenance(Struct, frozen=True, omit_defaults=True):
     data_hash: str | None = None
     examples: int | None = None
     lengths: tuple[int, int] | None = None
+    alphabet: tuple[str, ...] | None = None
     accuracy: dict[str, float] = field(default_factory=dict)
     verified: str | None = None
     notes: tuple[str, ...] = ()
@@ -53,6 +54,10 @@ class Program(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def marker_count(self) -> int:
         return ("none", "start", "both").index(self.markers)
+
+    def refuses(self, length: int) -> bool:
+        """Whether an input of so many tokens is too long."""
+        return not self.windowed and self.max_length is not None and length > self.max_length
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with other fields."""

@@ -1,0 +1,1 @@
+"""From data to a finished program: stages, restarts, selection, checkpoints and clusters."""

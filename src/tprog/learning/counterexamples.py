@@ -1,0 +1,80 @@
+"""Verifying a learned program against its specification, and learning from the failures."""
+
+from dataclasses import dataclass, replace
+
+from tprog.analysis.verify import Verification, verify
+from tprog.data.dataset import Dataset
+from tprog.data.labels import count_labels
+from tprog.data.spec import Spec
+from tprog.learning.candidates import Candidate
+from tprog.learning.stages import Stages
+from tprog.monitor import Monitor
+
+ROUNDS = 6
+_ADDED_EACH_ROUND = 100
+# All inputs are checked if there are at most so many, and otherwise a sample.
+_EXHAUSTIVE = 500_000
+_SAMPLE = 100_000
+_EFFORT = 0.25
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`added` counts the failures that were learned from; with any, the test inputs are spent."""
+
+    stages: Stages
+    chosen: Candidate
+    verification: Verification | None
+    added: int = 0
+
+
+def learn_from_failures(stages: Stages, chosen: Candidate, spec: Spec) -> Checked:
+    """The program that fails least. Failures only help one that fits all its examples."""
+    monitor, seed = stages.monitor, stages.settings.seed
+    best = latest = Checked(stages, chosen, _verify(chosen, spec, seed, monitor))
+    added = 0
+    for number in range(1, ROUNDS + 1):
+        failed = latest.verification
+        if not failed or not failed.failures or latest.chosen.train.accuracy < 1:
+            break
+        inputs = [list(example.tokens) for example in failed.counterexamples]
+        added += len(inputs)
+        monitor.note(f"Verifying found {failed.failures:,} failures; learning from {len(inputs)}.")
+        stages = _with_examples(stages, spec, inputs, number)
+        stages.search("counterexamples", [latest.chosen.program], _EFFORT)
+        if (relearned := stages.shortlist.best()) is None:
+            break
+        latest = Checked(stages, relearned, _verify(relearned, spec, seed, monitor))
+        if _failure_rate(latest) < _failure_rate(best):
+            best = latest
+    return replace(best, added=added)
+
+
+def _verify(candidate: Candidate, spec: Spec, seed: int, monitor: Monitor) -> Verification | None:
+    if monitor.should_stop():
+        return None
+    thorough = candidate.valid.accuracy == 1 and spec.count() <= _EXHAUSTIVE
+    return verify(
+        candidate.final,
+        spec,
+        budget=_EXHAUSTIVE if thorough else _SAMPLE,
+        seed=seed,
+        limit=_ADDED_EACH_ROUND,
+        monitor=monitor,
+    )
+
+
+def _failure_rate(checked: Checked) -> float:
+    result = checked.verification
+    return result.failures / result.checked if result and result.checked else 1
+
+
+def _with_examples(stages: Stages, spec: Spec, inputs: list[list[str]], number: int) -> Stages:
+    problem = stages.problem
+    train = problem.train + Dataset(spec.kind, inputs, list(map(spec.label, inputs)))
+    labels = tuple(label for label, _ in count_labels(train + problem.valid))
+    return replace(
+        stages,
+        problem=replace(problem, train=train, labels=labels),
+        checkpoints=stages.checkpoints.within(f"round-{number}"),
+    )

@@ -1,0 +1,73 @@
+"""Training a network from several starts, until one is exact on validation."""
+
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from tprog.learning.checkpoints import Checkpoints
+from tprog.learning.workers import Workers, run_jobs
+from tprog.monitor import Monitor
+from tprog.transformer.training import Plan, Trained, prepare, train_restart, train_together
+
+
+class _Kept(Struct, frozen=True):
+    """A restart that ran to its end; one that met a NaN has no result."""
+
+    trained: Trained | None
+
+
+@dataclass(frozen=True)
+class _Shared:
+    plan: Plan
+    seed: int
+    checkpoints: Checkpoints
+
+
+def train_restarts(
+    plan: Plan, seed: int, workers: Workers, checkpoints: Checkpoints, monitor: Monitor
+) -> list[Trained]:
+    """The restarts in order, up to the first that is exact on validation."""
+    results: dict[int, Trained | None] = {}
+    needed = []
+    for number in range(plan.restarts):
+        if (kept := checkpoints.get(_name(number), _Kept)) is None:
+            needed.append(number)
+            continue
+        results[number] = kept.trained
+        if _is_exact(kept.trained):
+            break
+
+    def finished(number: int, trained: Trained | None) -> bool:
+        if trained.finished if trained else not monitor.should_stop():
+            checkpoints.put(_name(number), _Kept(trained))
+        if not workers.local:
+            monitor.advance(plan.steps)
+        return _is_exact(trained)
+
+    if needed and workers.local:
+        prepare(plan, monitor)
+    monitor.stage(f"Training up to {plan.restarts} restarts", len(needed) * plan.steps)
+    if needed and workers.local and plan.options.device not in (None, "cpu"):
+        together = dict(zip(needed, train_together(plan, seed, needed, monitor), strict=True))
+        for number, trained in together.items():
+            finished(number, trained)
+        results |= together
+    else:
+        shared = _Shared(plan, seed, checkpoints if workers.local else Checkpoints())
+        results |= run_jobs(workers, _restart, shared, needed, monitor, finished)
+    ordered = [trained for _, trained in sorted(results.items()) if trained]
+    first_exact = next((i for i, trained in enumerate(ordered) if _is_exact(trained)), len(ordered))
+    return ordered[: first_exact + 1]
+
+
+def _restart(shared: _Shared, number: int, monitor: Monitor) -> Trained | None:
+    slot = shared.checkpoints.slot(_name(number))
+    return train_restart(shared.plan, shared.seed, number, monitor, slot)
+
+
+def _name(number: int) -> str:
+    return f"restart-{number}"
+
+
+def _is_exact(trained: Trained | None) -> bool:
+    return trained is not None and trained.valid_accuracy == 1

@@ -1,0 +1,156 @@
+"""The stages that each method runs. None of them knows which task the data comes from."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tprog.data.dataset import Problem
+from tprog.data.scores import headline
+from tprog.learning.candidates import Candidate, Shortlist
+from tprog.learning.checkpoints import Checkpoints
+from tprog.learning.settings import NETWORK_METHODS, Settings
+from tprog.learning.workers import Workers
+from tprog.monitor import Monitor, SubMonitor
+from tprog.program.program import Program
+from tprog.program.values import ordered_as_numbers, sort_tokens
+from tprog.search.found import Found
+from tprog.transformer.options import Options
+
+if TYPE_CHECKING:
+    from tprog.data.vectors import Vectors
+    from tprog.transformer.training import Trained
+
+# Tokens are symbols, rather than words, if there are few and each is seen often.
+_MAX_SYMBOLS = 128
+_MAX_NUMBERS = 1_000
+_SIGHTINGS = 10
+# Words that only the vectors know, from the top of their file, which lists the commonest first.
+_EXTRA_WORDS = 50_000
+# Under --time, the share that the first search may take, so that later stages get a turn.
+_SEARCH_SHARE = 0.85
+# The improved network, as `auto` trains it; it is too slow to help on long inputs.
+_NETWORK = {"method": "atp", "count_categories": True, "restarts": 2, "steps": 2_000}
+_NETWORK_LENGTH = 32
+_LATER_EFFORT = 0.25
+
+
+@dataclass
+class Stages:
+    """`sizes` are defaults for the network, such as those published for a task."""
+
+    problem: Problem
+    settings: Settings
+    workers: Workers
+    checkpoints: Checkpoints
+    monitor: Monitor
+    sizes: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.shortlist = Shortlist(self.settings.max_entries)
+        self.options: Options | None = None
+        self.restarts: list[Trained] = []
+
+    def run(self) -> None:
+        settings = self.settings
+        if settings.method in NETWORK_METHODS:
+            self._train({**self.sizes, "method": settings.method}, self._vectors, settings.init)
+            return
+        if self.symbols:
+            left = self.monitor.seconds_left()
+            start = [settings.init] if settings.init else []
+            self.search("search", start, seconds=left and left * _SEARCH_SHARE)
+        if not self._settled():
+            self._fit_text()
+        if settings.method == "auto" and not self._settled() and self._looks_algorithmic():
+            self._train(_NETWORK)
+            if self.restarts and not self.monitor.should_stop():
+                start = [c.program for c in self.shortlist.answers if c.stage != "text"]
+                self.search("search from networks", start, _LATER_EFFORT)
+
+    def search(
+        self, stage: str, start: Sequence[Program], effort: float = 1, seconds: float | None = None
+    ) -> None:
+        from tprog.search.grow import search
+
+        monitor = SubMonitor(self.monitor)
+        monitor.limit_time(seconds)
+        options = self._common() | {"start": start or None, "effort": effort, "monitor": monitor}
+        self._offer(stage, lambda: search(self.problem, **options), monitor)
+        if monitor.stopped_by == "time":
+            self.monitor.cut_short("time")
+
+    def _fit_text(self) -> None:
+        def fit() -> Found:
+            from tprog.search.text import learn_text
+
+            options = {"vectors": self._vectors, "class_weight": self.settings.class_weight}
+            return learn_text(self.problem, **self._common(), **options, monitor=self.monitor)
+
+        self._offer("text", fit, self.monitor)
+
+    def _common(self) -> dict[str, Any]:
+        s = self.settings
+        return {"seed": s.seed, "max_entries": s.max_entries, "jobs": s.job_count}
+
+    def _offer(self, stage: str, learn: Callable[[], Found], monitor: Monitor) -> None:
+        if self.monitor.stopped_by == "interrupt":
+            return
+        found = self.checkpoints.once(stage.replace(" ", "-"), Found, learn, monitor)
+        self.shortlist.answers.append(Candidate(found.best, stage, self.problem, found.refitted))
+        others = (program for program in found.front if program != found.best)
+        self.shortlist.smaller += (Candidate(program, stage, self.problem) for program in others)
+
+    def _train(
+        self,
+        defaults: Mapping[str, Any],
+        vectors: "Vectors | None" = None,
+        init: Program | None = None,
+    ) -> None:
+        from tprog.learning.restarts import train_restarts
+        from tprog.transformer.training import plan
+
+        settings, monitor = self.settings, self.monitor
+        options = Options(**{**defaults, **settings.network})
+        planned = plan(self.problem, options, vectors, init, monitor)
+        self.options = planned.options
+        self.restarts = train_restarts(
+            planned, settings.seed, self.workers, self.checkpoints, monitor
+        )
+        self.shortlist.answers += (
+            Candidate(trained.program, "network", self.problem) for trained in self.restarts
+        )
+
+    def _settled(self) -> bool:
+        best = self.shortlist.best()
+        return best is not None and (best.exact or self.monitor.should_stop())
+
+    def _looks_algorithmic(self) -> bool:
+        """Whether heads and counts beat weighted words: only then may a network find more."""
+        scores = {c.stage: headline(c.valid) for c in self.shortlist.answers}
+        longest = max(map(len, self.problem.train.sequences))
+        return scores.get("search", -1) > scores.get("text", 0) and longest <= _NETWORK_LENGTH
+
+    @cached_property
+    def symbols(self) -> tuple[str, ...] | None:
+        """The alphabet, unless the tokens are words."""
+        sequences = self.problem.train.sequences
+        symbols = set(itertools.chain.from_iterable(sequences))
+        most = _MAX_NUMBERS if ordered_as_numbers(symbols) else _MAX_SYMBOLS
+        few = len(symbols) <= most and sum(map(len, sequences)) >= _SIGHTINGS * len(symbols)
+        return sort_tokens(symbols) if few else None
+
+    @cached_property
+    def _vectors(self) -> "Vectors | None":
+        source = self.settings.vectors
+        return (
+            vectors_for(self.problem, source, self.monitor) if isinstance(source, str) else source
+        )
+
+
+def vectors_for(problem: Problem, source: str, monitor: Monitor) -> "Vectors":
+    from tprog.data.vectors import read_vectors
+
+    words = set(itertools.chain.from_iterable((problem.train + problem.valid).sequences))
+    return read_vectors(source, words, _EXTRA_WORDS, monitor)

@@ -1,0 +1,62 @@
+"""A real Dask scheduler and workers, on the loopback interface."""
+
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.command import TINY, contents, refusal, start, tprog, wait_until
+
+distributed = pytest.importorskip("distributed")
+DASK = str(Path(sys.executable).with_name("dask"))
+LEARN = ["learn", "most_freq", "--max-length", 4, *TINY, "--steps", 1000, "--restarts", 4]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address, and two worker processes by name, each in its own folder."""
+    processes = {}
+
+    def launch(name, *arguments):
+        (tmp_path / name).mkdir()
+        command = [DASK, *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+        command += ["--dashboard-address", "127.0.0.1:0"]
+        processes[name] = subprocess.Popen(command, cwd=tmp_path / name, stderr=subprocess.DEVNULL)
+
+    try:
+        file = tmp_path / "scheduler.json"
+        launch("scheduler", "scheduler", "--port", "0", "--scheduler-file", str(file))
+        wait_until(lambda: file.exists() and file.read_text().strip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        for name in ("first", "second"):
+            launch(name, "worker", address, "--nthreads", "1", "--no-nanny", "--name", name)
+        yield address, processes
+    finally:
+        for process in processes.values():
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_program_as_a_local_run(cluster, tmp_path):
+    address, processes = cluster
+    tprog(*LEARN, "-o", tmp_path / "local")
+    with distributed.Client(address, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        workers = client.scheduler_info()["workers"]
+        (first,) = (where for where, worker in workers.items() if worker["name"] == "first")
+        learner = start(*LEARN, "--scheduler", address, "-o", tmp_path / "remote")
+        wait_until(lambda: any("data" not in key for key in client.processing()[first]))
+    processes["first"].kill()
+    _, errors = learner.communicate(timeout=300)
+    assert learner.returncode == 0, errors
+    assert contents(tmp_path / "remote")["program.py"] == contents(tmp_path / "local")["program.py"]
+
+
+def test_an_unreachable_scheduler_is_reported(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        message = refusal(*LEARN, "--scheduler", address, "-o", tmp_path / "run")
+    assert address in message and "dask scheduler" in message
