@@ -1,0 +1,3 @@
+from tprog.cli import main
+
+main()

@@ -1,0 +1,77 @@
+"""Scoring and verifying a program on a source that the user names."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tprog.analysis import verify as verifier
+from tprog.api.options import as_in_training, read_as_in_training, reading
+from tprog.data.options import ReadOptions
+from tprog.data.scores import evaluate
+from tprog.data.sources import load_for
+from tprog.data.spec import names_spec, resolve_spec
+from tprog.data.tasks import TASKS
+from tprog.errors import TprogError, did_you_mean
+from tprog.monitor import Monitor
+from tprog.program.interpreter import check_lengths
+from tprog.program.program import Program
+from tprog.program.storage import read_model
+from tprog.program.syntax import Token
+
+
+def score(
+    program: Program, source: Any, options: Mapping[str, Any], monitor: Monitor | None
+) -> dict[str, Any]:
+    seed = program.provenance.settings.get("seed", 0)
+    dataset = read_as_in_training(
+        program, source, options, lambda o: load_for(program, source, o, seed=seed, monitor=monitor)
+    )
+    check_lengths(program, dataset.sequences)
+    return json.loads(json.dumps(msgspec.to_builtins(evaluate(program, dataset))))
+
+
+def verify(
+    program: Program,
+    against: Any,
+    *,
+    max_length: int | None = None,
+    alphabet: Any = None,
+    vocab_size: int | None = None,
+    budget: int = verifier.BUDGET,
+    seed: int = 0,
+    limit: int = 10,
+    monitor: Monitor | None = None,
+) -> verifier.Verification:
+    """Inputs default to the task's own, and for a function to those the program was learned on."""
+    if names_spec(against):
+        stated = reading({"max_length": max_length, "alphabet": alphabet, "vocab_size": vocab_size})
+        inputs = as_in_training(program, stated, against)
+        if not (isinstance(against, str) and against in TASKS):
+            inputs = _own_inputs(program, inputs)
+        against = resolve_spec(against, inputs.alphabet, inputs.vocab_size, inputs.max_length)
+    elif not isinstance(against, Program):
+        if not isinstance(against, str | os.PathLike) or not os.path.lexists(against):
+            raise TprogError(
+                f"{against!s:.200} is not a built-in task, FILE.py:FUNCTION or a saved program. "
+                + did_you_mean(str(against), TASKS)
+            )
+        against = read_model(Path(against), Program)
+    return verifier.verify(
+        program, against, max_length=max_length, budget=budget, seed=seed, limit=limit,
+        monitor=monitor,
+    )  # fmt: skip
+
+
+def _own_inputs(program: Program, inputs: ReadOptions) -> ReadOptions:
+    about, alphabet = program.provenance, inputs.alphabet
+    if alphabet is None and inputs.vocab_size is None:
+        tokens = (v for v in program.variables if isinstance(v, Token) and v.form == "exact")
+        alphabet = about.alphabet or next((token.vocabulary for token in tokens), None)
+    longest = inputs.max_length
+    if longest is None:
+        longest = about.lengths[1] if about.lengths else program.max_length
+    return msgspec.structs.replace(inputs, alphabet=alphabet, max_length=longest)

@@ -1,0 +1,87 @@
+"""Learning a program, and opening a saved one."""
+
+import os
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from tprog.api.program import Program
+from tprog.api.result import Result
+from tprog.errors import require_extra
+from tprog.monitor import Monitor
+from tprog.program.storage import read_model
+
+PathLike = str | os.PathLike[str]
+
+
+def learn(
+    source: Any,
+    *,
+    method: str = "auto",
+    seed: int = 0,
+    valid: Any = None,
+    test: Any = None,
+    max_entries: int | None = None,
+    vectors: PathLike | None = None,
+    class_weight: str | Mapping[Any, float] | None = None,
+    causal: bool | None = None,
+    init: Program | PathLike | None = None,
+    time: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    progress: bool | Monitor = False,
+    **options: Any,
+) -> Result:
+    """Learn a program from a built-in name, files, a function or (input, label) pairs.
+
+    Every option of `tprog learn` is a keyword, as in `text_column="title"` or `layers=2`. With
+    `output`, the result is saved in that folder, and an interrupted run can go on with `resume`.
+    """
+    from tprog.api.options import READING, given, plain, reading
+    from tprog.api.running import run
+    from tprog.learning.settings import Settings
+    from tprog.transformer.options import Options
+
+    stated = given(options, (*READING, *Options.__struct_fields__))
+    settings = Settings(
+        method=method,
+        seed=plain(seed),
+        max_entries=plain(max_entries),
+        class_weight=class_weight,
+        causal=causal,
+        vectors=None if vectors is None else os.fspath(vectors),
+        init=load(init) if isinstance(init, str | os.PathLike) else init,
+        network={name: value for name, value in stated.items() if name not in READING},
+        time=plain(time),
+        jobs=plain(jobs),
+        scheduler=scheduler,
+    )
+    read = reading({name: value for name, value in stated.items() if name in READING})
+    with _monitor(progress) as monitor:
+        folder = None if output is None else Path(output)
+        return run((source, valid, test), read, settings, monitor, folder, overwrite, resume)
+
+
+def load(path: PathLike) -> Program:
+    """Open the folder that a program was saved in, or its `model.json`."""
+    return read_model(Path(path), Program)
+
+
+def load_transformer(path: PathLike) -> Any:
+    """Open weights from `Program.to_weights` as a PyTorch module."""
+    require_extra("torch", "torch", "Running exported weights")
+    from tprog.export.weights import model
+
+    return model.load_transformer(Path(path))
+
+
+def _monitor(progress: bool | Monitor) -> AbstractContextManager[Monitor]:
+    if progress is True:
+        from tprog.progress import ProgressDisplay
+
+        return ProgressDisplay()
+    return nullcontext(progress or Monitor())

@@ -1,0 +1,128 @@
+"""A program with everything that can be done to it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from msgspec import structs
+
+from tprog.errors import TprogError
+from tprog.monitor import Monitor
+from tprog.program import interpreter
+from tprog.program.program import Program as BareProgram
+from tprog.program.size import entries
+
+if TYPE_CHECKING:
+    from tprog.analysis.explain import Explanation
+    from tprog.analysis.verify import Verification
+
+Input = str | Sequence[str]
+
+
+class Program(BareProgram, frozen=True):
+    """Immutable data: variables and a readout. An input is a text, or a list of tokens."""
+
+    @classmethod
+    def _of(cls, program: BareProgram) -> Self:
+        return cls(**structs.asdict(program))
+
+    @property
+    def entries(self) -> int:
+        """Its size: every table cell, word and weight, and one for each variable."""
+        return entries(self)
+
+    def predict(self, inputs: Iterable[Input]) -> list[Any]:
+        """For each input, a label (a classifier) or a label for each token (a tagger)."""
+        return interpreter.predict(self, self._sequences(inputs))
+
+    def predict_proba(self, inputs: Iterable[Input]) -> np.ndarray | list[np.ndarray]:
+        """Columns follow `labels`: an [inputs, labels] array, or a [tokens, labels] for each."""
+        rows = interpreter.probabilities(self, self._sequences(inputs))
+        return rows if self.kind == "tagging" else np.array(rows).reshape(-1, len(self.labels))
+
+    def score(
+        self, source: Any, *, monitor: Monitor | None = None, **options: Any
+    ) -> dict[str, Any]:
+        """Scores on any source that `learn` takes; for a built-in one, on its test split."""
+        from tprog.api.auditing import score
+
+        return score(self, source, options, monitor)
+
+    def explain(self, text: Input) -> "Explanation":
+        """Every variable's value, where each head looked, and why each label won."""
+        from tprog.analysis.explain import explain
+
+        return explain(self, self._tokens(text))
+
+    def verify(self, against: Any, **options: Any) -> "Verification":
+        """Compare with a task, a function or another program, on all inputs or on a sample.
+
+        Options: `max_length`, `alphabet`, `vocab_size`, `budget`, `seed` and `limit`.
+        """
+        from tprog.api.auditing import verify
+
+        return verify(self, against, **options)
+
+    def remove_variable(self, name: str) -> Self:
+        """A copy without this variable."""
+        from tprog.analysis.edit import remove_variable
+
+        return self._of(remove_variable(self, name))
+
+    def set_entry(self, name: str, key: Any, value: Any) -> Self:
+        """A copy with one other entry in a table, a word class, a predicate or the readout."""
+        from tprog.analysis.edit import set_entry
+
+        return self._of(set_entry(self, name, key, value))
+
+    def simplify(self) -> Self:
+        """A copy without the parts that cannot affect an answer."""
+        from tprog.program.rewrite import simplify
+
+        return self._of(simplify(self))
+
+    def to_python(self) -> str:
+        """The text of `program.py`."""
+        from tprog.export.python import to_python
+
+        return to_python(self)
+
+    def to_rasp(self) -> str:
+        from tprog.export.rasp import to_rasp
+
+        return to_rasp(self)
+
+    def to_weights(self, length: int | None = None) -> bytes:
+        """A hard-attention Transformer for inputs of up to `length` tokens, as safetensors."""
+        from tprog.export.weights import to_weights
+
+        return to_weights(self, length)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write `program.py` and `model.json`, in place of any result in the folder."""
+        from tprog.api.result import write_result
+
+        write_result(Path(folder), self, {})
+
+    def __repr__(self) -> str:
+        return (
+            f"<tprog.Program for {self.kind}: {len(self.variables)} variables, "
+            f"{self.entries:,} entries, {len(self.labels)} labels>"
+        )
+
+    def __str__(self) -> str:
+        return self.to_python()
+
+    def _sequences(self, inputs: Iterable[Input]) -> list[Sequence[str]]:
+        if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
+            raise TprogError("Give a list of inputs, such as [text] or [tokens].")
+        return list(map(self._tokens, inputs))
+
+    def _tokens(self, text: Input) -> list[str]:
+        if isinstance(text, str):
+            return self.tokenize(text)
+        if isinstance(text, bytes) or not isinstance(text, Iterable):
+            raise TprogError(f"An input is a text or a list of tokens, not {text!r:.60}.")
+        return list(map(str, text))

@@ -1,0 +1,98 @@
+"""What `learn` does around the learning itself: reading, resuming and saving."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tprog.api.program import Program
+from tprog.api.result import RESULT_FILES, Result, read_result
+from tprog.data.options import ReadOptions
+from tprog.data.published import NETWORKS
+from tprog.data.sources import Splits, load_splits
+from tprog.errors import TprogError
+from tprog.learning.checkpoints import Checkpoints, check_same_run
+from tprog.learning.output import OutputFolder
+from tprog.learning.run import learn_program
+from tprog.learning.settings import Settings
+from tprog.monitor import Monitor
+from tprog.program.program import Provenance
+from tprog.version import __version__
+
+# Of --time, what is kept for scoring and saving: this share, and at most so many seconds.
+_RESERVED_SHARE, _RESERVED_SECONDS = 0.1, 5
+
+
+def run(
+    sources: tuple[Any, Any, Any],
+    read: ReadOptions,
+    settings: Settings,
+    monitor: Monitor,
+    folder: Path | None,
+    overwrite: bool,
+    resume: bool,
+) -> Result:
+    """`sources` are those of the training, validation and test data."""
+    started = time.monotonic()
+    if settings.time is not None:
+        monitor.limit_time(settings.time - min(settings.time * _RESERVED_SHARE, _RESERVED_SECONDS))
+    if resume and folder is None:
+        raise TprogError("resume needs output, the folder of the interrupted run.")
+    output = None if folder is None else OutputFolder(folder, RESULT_FILES, overwrite, resume)
+    source, valid, test = sources
+    monitor.stage("Reading")
+    splits = load_splits(
+        source, read, valid=valid, test=test, seed=settings.seed, causal=settings.causal,
+        monitor=monitor,
+    )  # fmt: skip
+    _describe(splits, monitor)
+    record = _as_json(settings.record() | msgspec.to_builtins(read))
+    sizes = NETWORKS.get(source, {}) if isinstance(source, str) else {}
+
+    def learned(checkpoints: Checkpoints) -> Result:
+        program, metrics = learn_program(splits, settings, sizes, checkpoints, monitor, started)
+        about = msgspec.structs.replace(program.provenance, settings=record)
+        program = Program._of(program.replace(provenance=about))
+        return Result(program, _as_json(metrics), _evidence(program, splits, metrics))
+
+    if output is None:
+        return learned(Checkpoints())
+    manifest = _manifest(Provenance(__version__, data_hash=splits.data_hash, settings=record))
+    if output.finished:
+        result = read_result(output.path)
+        check_same_run(output.path, _manifest(result.program.provenance), manifest)
+        monitor.note("The run is already finished.")
+        return result
+    with output.running(manifest) as checkpoints:
+        result = learned(checkpoints)
+        result.save(output.path)
+    if monitor.stopped_by is None:
+        checkpoints.discard()
+    return result
+
+
+def _describe(splits: Splits, monitor: Monitor) -> None:
+    for line in splits.description:
+        monitor.note(line)
+    train, valid = splits.problem.train, splits.problem.valid
+    test = "none" if splits.test is None else f"{len(splits.test):,}"
+    monitor.note(f"Examples: {len(train):,} to train, {len(valid):,} to validate, {test} to test.")
+
+
+def _manifest(about: Provenance) -> dict[str, Any]:
+    return {"version": about.version, **about.settings, "data": about.data_hash}
+
+
+def _evidence(program: Program, splits: Splits, metrics: dict[str, Any]) -> tuple[str, Any]:
+    name, dataset = "valid", splits.problem.valid
+    if splits.test is not None and metrics["test"] is not None:
+        name, dataset = "test", splits.test
+    lengths = enumerate(map(len, dataset.sequences))
+    return name, dataset.take(i for i, length in lengths if not program.refuses(length))
+
+
+def _as_json(record: dict[str, Any]) -> dict[str, Any]:
+    """As it will be read back: with lists for tuples."""
+    return json.loads(json.dumps(record))

@@ -1,0 +1,88 @@
+"""The `tprog` command: a thin module for each subcommand, which imports its work when it runs."""
+
+import io
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from tprog.analysis.terminal import printable
+from tprog.cli import (
+    data,
+    evaluate,
+    explain,
+    export,
+    learn,
+    predict,
+    report,
+    reproduce,
+    tasks,
+    verify,
+)
+from tprog.errors import TprogError
+from tprog.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(learn.learn)
+app.command()(predict.predict)
+app.command("eval")(evaluate.evaluate)
+app.command()(tasks.tasks)
+app.command()(data.data)
+app.command()(explain.explain)
+app.command()(report.report)
+app.command()(verify.verify)
+app.command()(export.export)
+app.command()(reproduce.reproduce)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tprog {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Learn a short Python program that is exactly the model, from labelled sequences.
+
+    Start with: tprog learn sort -o runs/sort
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            app(prog_name="tprog")
+        finally:
+            sys.stdout.flush()
+    except TprogError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("There is not enough memory. Use less data, a smaller size or fewer --jobs.")
+    except OSError as error:
+        # Without this, Python would try again to flush standard output as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            place = f" ({error.filename})" if error.filename else ""
+            _fail(f"{error.strerror or error}{place}.")
+
+
+def _fail(message: str) -> NoReturn:
+    lines = "\n".join(map(printable, message.split("\n")))
+    print(f"Error: {lines}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,75 @@
+"""`tprog data`."""
+
+from typer import Context
+
+from tprog.analysis.terminal import printable
+from tprog.cli import options as o
+from tprog.cli.display import print_json, print_table, spaced
+
+_EXAMPLES_SHOWN = 3
+_TOKENS_SHOWN = 16
+_LABELS_SHOWN = 60
+
+
+def data(
+    context: Context,
+    sources: o.Sources,
+    json: o.Json = False,
+    seed: o.Seed = 0,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    tokenize: o.Tokenize = None,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    sheet: o.Sheet = None,
+    label_case: o.LabelCase = None,
+    multi_label: o.MultiLabel = None,
+    vocab_size: o.VocabSize = None,
+    max_length: o.MaxLength = None,
+    alphabet: o.Alphabet = None,
+) -> None:
+    """Show how a source is read, before any training."""
+    from tprog.api.options import reading
+    from tprog.data.labels import count_labels
+    from tprog.data.sources import load
+    from tprog.progress import ProgressDisplay
+
+    options = reading(o.reading_options(context.params))
+    with ProgressDisplay() as display:
+        loaded = load(o.one_or_all(sources), options, seed=seed, monitor=display)
+    dataset, counts = loaded.dataset, count_labels(loaded.dataset)
+    lengths = list(map(len, dataset.sequences))
+    if json:
+        print_json(
+            {
+                "kind": dataset.kind,
+                "examples": len(dataset),
+                "labels": dict(counts),
+                "tokens": sum(lengths),
+                "tokenize": dataset.tokenizer,
+                "skipped": loaded.skipped,
+                "reading": list(loaded.description),
+            }
+        )
+        return
+    for line in loaded.description:
+        print(printable(line))
+    print(
+        f"{len(dataset):,} examples for {dataset.kind}, of {min(lengths)} to {max(lengths)} tokens."
+    )
+    print()
+    commonest = sorted(counts, key=lambda pair: -pair[1])[:_LABELS_SHOWN]
+    print_table(["label", "count"], ([label, f"{count:,}"] for label, count in commonest))
+    if len(counts) > len(commonest):
+        print(f"... and {len(counts) - len(commonest):,} labels more")
+    print()
+    for index in sorted({i * len(dataset) // _EXAMPLES_SHOWN for i in range(_EXAMPLES_SHOWN)}):
+        target = dataset.targets[index]
+        labels = list(target) if dataset.kind == "tagging" else [target]
+        print(f"{_start_of(list(dataset.sequences[index]))}  ->  {_start_of(labels)}")
+
+
+def _start_of(items: list) -> str:
+    return spaced(items[:_TOKENS_SHOWN]) + (" ..." if len(items) > _TOKENS_SHOWN else "")

@@ -1,0 +1,72 @@
+"""Results on standard output. Users' text passes through `printable` and is never markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from tprog.analysis.terminal import printable
+
+_SCORES = {
+    "accuracy": "accuracy",
+    "sequence_accuracy": "whole inputs",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "majority_baseline": "majority baseline",
+}
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
+    """The first `left` columns are aligned to the left. Nothing is ever cut off or wrapped."""
+    from rich.cells import cell_len
+
+    cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        pairs = enumerate(zip(row, gaps, strict=True))
+        line = "  ".join(c + gap if i < left else gap + c for i, (c, gap) in pairs).rstrip()
+        print(f"\x1b[1m{line}\x1b[0m" if number == 0 and _coloured() else line)
+
+
+def print_scores(splits: Mapping[str, Mapping[str, Any]]) -> None:
+    from tprog.program.describe import percent
+
+    first = next(iter(splits.values()))
+    names = [name for name in _SCORES if all(name in scores for scores in splits.values())]
+    average = {name: f"{first.get('average')} " for name in ("precision", "recall", "f1")}
+    print_table(
+        ["", "examples", *(average.get(name, "") + _SCORES[name] for name in names)],
+        (
+            [split, f"{scores['examples']:,}", *(percent(scores[name]) for name in names)]
+            for split, scores in splits.items()
+        ),
+    )
+
+
+def print_code(source: str) -> None:
+    if not _coloured():
+        print(source)
+        return
+    from rich.console import Console
+    from rich.syntax import Syntax
+
+    text = Syntax(source, "python", theme="ansi_dark").highlight(source)
+    Console().print(text, soft_wrap=True, end="")
+
+
+def spaced(values: Any) -> str:
+    """A label, or a list of tokens or labels, on one line."""
+    items = values if isinstance(values, list) else [values]
+    return printable(" ".join("." if item is None else str(item) for item in items))
+
+
+def _coloured() -> bool:
+    import os
+
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")

@@ -1,0 +1,26 @@
+"""`tprog explain`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from tprog.cli import options as o
+from tprog.cli.display import print_json
+
+
+def explain(
+    folder: o.Folder,
+    text: Annotated[list[str], Argument(metavar="TEXT", help="One input.")],
+    json: o.Json = False,
+) -> None:
+    """Show every variable's value on one input, and why each label won."""
+    import msgspec
+    from rich.console import Console
+
+    from tprog.api import load
+
+    explanation = load(folder).explain(" ".join(text))
+    if json:
+        print_json(msgspec.to_builtins(explanation))
+    else:
+        Console().print(explanation)

@@ -1,0 +1,77 @@
+"""`tprog predict`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from tprog.cli import options as o
+from tprog.cli.display import print_json, spaced
+from tprog.errors import TprogError
+
+if TYPE_CHECKING:
+    from tprog.api import Program
+
+
+def predict(
+    context: Context,
+    folder: o.Folder,
+    texts: Annotated[
+        list[str] | None, Argument(metavar="[TEXT]...", help="Inputs; quote each one.")
+    ] = None,
+    file: Annotated[
+        Path | None,
+        Option("--input", metavar="FILE", help="A file of inputs. [default: standard input]"),
+    ] = None,
+    scores: Annotated[
+        bool, Option("--scores", help="Write JSON with each label's probability.")
+    ] = False,
+    json: o.Json = False,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    tokenize: o.Tokenize = None,
+    format: o.Format = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    sheet: o.Sheet = None,
+) -> None:
+    """Label texts, a file or standard input, with one line for each input."""
+    from tprog.api import load
+    from tprog.program.interpreter import check_lengths
+
+    program = load(folder)
+    if texts and file:
+        raise TprogError("Give either texts or --input, not both.")
+    if texts:
+        sequences = list(map(program.tokenize, texts))
+    else:
+        sequences = _read(program, file, o.reading_options(context.params))
+    check_lengths(program, sequences)
+    answers = program.predict(sequences)
+    if not (json or scores):
+        sys.stdout.writelines(spaced(answer) + "\n" for answer in answers)
+        return
+    tags, names = program.kind == "tagging", list(map(str, program.labels))
+    chances = program.predict_proba(sequences) if scores else None
+    for number, (tokens, answer) in enumerate(zip(sequences, answers, strict=True)):
+        row: dict[str, Any] = {"tokens": tokens, "labels": answer} if tags else {"label": answer}
+        if chances is not None:
+            rows = chances[number].reshape(-1, len(names)).tolist()
+            named = [dict(zip(names, each, strict=True)) for each in rows]
+            row["scores"] = named if tags else named[0]
+        print_json(row)
+
+
+def _read(program: "Program", file: Path | None, options: dict[str, Any]) -> list[list[str]]:
+    from tprog.api.options import read_as_in_training, reading
+    from tprog.data.sources import read_unlabelled
+    from tprog.progress import ProgressDisplay
+
+    display = ProgressDisplay(quiet=True)
+    if file is None or file == Path("-"):
+        return read_unlabelled(sys.stdin.buffer, program, reading(options), display)
+    return read_as_in_training(
+        program, file, options, lambda read: read_unlabelled(file, program, read, display)
+    )

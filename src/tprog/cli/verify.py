@@ -1,0 +1,53 @@
+"""`tprog verify`."""
+
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from tprog.analysis.terminal import printable
+from tprog.cli import options as o
+from tprog.cli.display import print_json, print_table, spaced
+
+
+def verify(
+    folder: o.Folder,
+    against: Annotated[
+        str,
+        Option(metavar="SPEC", help="A built-in task, FILE.py:FUNCTION, or another saved program."),
+    ],
+    json: o.Json = False,
+    max_length: o.MaxLength = None,
+    vocab_size: o.VocabSize = None,
+    alphabet: o.Alphabet = None,
+    budget: Annotated[
+        int | None,
+        Option(metavar="N", help="With more inputs than this, check a sample. [default: 1000000]"),
+    ] = None,
+    limit: Annotated[int, Option(metavar="N", help="How many counterexamples to show.")] = 10,
+    seed: o.Seed = 0,
+) -> None:
+    """Compare a program with a specification. The exit status is 1 if they differ."""
+    import msgspec
+
+    from tprog.api import load
+    from tprog.progress import ProgressDisplay
+
+    program = load(folder)
+    options: dict[str, Any] = {} if budget is None else {"budget": budget}
+    options |= {"max_length": max_length, "vocab_size": vocab_size, "alphabet": alphabet}
+    with ProgressDisplay() as display:
+        result = program.verify(against, seed=seed, limit=limit, monitor=display, **options)
+    if json:
+        print_json({**msgspec.to_builtins(result), "summary": result.summary})
+    else:
+        print(printable(result.summary))
+        if result.counterexamples:
+            print()
+            rows = ((each.tokens, each.expected, each.actual) for each in result.counterexamples)
+            print_table(["input", "expected", "actual"], (list(map(_shown, r)) for r in rows), 3)
+    if result.failures:
+        raise Exit(1)
+
+
+def _shown(value: Any) -> str:
+    return "(refused as too long)" if value is None else spaced(value)

@@ -1,0 +1,122 @@
+"""One model trained from one seed: the unit that is run, kept and sent to a cluster."""
+
+import hashlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from tprog.data.sources import Splits
+from tprog.experiments.design import Data
+from tprog.learning.checkpoints import Checkpoints
+from tprog.monitor import Monitor
+
+if TYPE_CHECKING:
+    from tprog.data.vectors import Vectors
+
+_SCORES = ("accuracy", "precision", "recall", "f1")
+
+
+class Cell(Struct, frozen=True):
+    data: Data
+    method: str
+    options: dict[str, Any]
+    seed: int
+    written_parts: tuple[str, ...] | None = None
+
+    @property
+    def name(self) -> str:
+        """The same for the same cell in any experiment, so that it is run once."""
+        digest = hashlib.sha256(msgspec.json.encode(self, order="sorted")).hexdigest()
+        return f"{self.data.name}-{self.method}-{self.seed}-{digest[:10]}"
+
+
+class Outcome(Struct, frozen=True):
+    """`valid` is what seeds are chosen on. `measures` are test scores and sizes."""
+
+    valid: float
+    measures: dict[str, float]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Everything that the cells share."""
+
+    cells: list[Cell]
+    splits: Mapping[Data, Splits]
+    vectors: "Mapping[Data, Vectors]"
+    hardware: Mapping[str, str]
+    checkpoints: Checkpoints
+
+
+class _Silent(Monitor):
+    """Passes on warnings and the request to stop, but not a cell's own stages."""
+
+    def __init__(self, parent: Monitor) -> None:
+        super().__init__()
+        self._parent = parent
+
+    def should_stop(self) -> bool:
+        if self._parent.should_stop():
+            self.stop("interrupt")
+        return super().should_stop()
+
+    def warn(self, message: str) -> None:
+        self._parent.warn(message)
+
+
+def run_cell(bench: Bench, number: int, parent: Monitor) -> Outcome | None:
+    """None if the cell was stopped before its end."""
+    cell, monitor, started = bench.cells[number], _Silent(parent), time.monotonic()
+    try:
+        metrics = (_standard if cell.method == "standard" else _program)(bench, cell, monitor)
+    except KeyboardInterrupt:
+        return None
+    if monitor.stopped_by:
+        return None
+    test, valid = metrics["test"], metrics["valid"]
+    measures = {name: 100 * test[name] for name in _SCORES if name in test}
+    measures |= {name: metrics[name] for name in ("loc", "lines", "entries") if name in metrics}
+    if metrics.get("stage") == "network":
+        measures["sparsity"] = 100 * metrics["network"]["sparsity"]
+    chosen_on = valid["f1" if valid.get("average") == "entity" else "accuracy"]
+    return Outcome(100 * chosen_on, measures, round(time.monotonic() - started, 1))
+
+
+def _standard(bench: Bench, cell: Cell, monitor: Monitor) -> dict[str, Any]:
+    from tprog.experiments.standard import Recipe, train_standard
+
+    splits = bench.splits[cell.data]
+    recipe = Recipe(**cell.options, device=bench.hardware.get("device", "cpu"))
+    slot, vectors = bench.checkpoints.slot(cell.name), bench.vectors.get(cell.data)
+    valid, test = train_standard(
+        splits.problem,
+        splits.test or splits.problem.valid,
+        recipe,
+        vectors,
+        cell.seed,
+        monitor,
+        slot,
+    )
+    return {"valid": msgspec.to_builtins(valid), "test": msgspec.to_builtins(test)}
+
+
+def _program(bench: Bench, cell: Cell, monitor: Monitor) -> dict[str, Any]:
+    from tprog.experiments.case_study import starting_point
+    from tprog.learning.run import learn_program
+    from tprog.learning.settings import Settings
+
+    splits = bench.splits[cell.data]
+    settings = Settings(
+        method=cell.method,
+        seed=cell.seed,
+        network={**cell.options, **bench.hardware},
+        vectors=bench.vectors.get(cell.data),
+        init=starting_point(splits.problem, cell.written_parts) if cell.written_parts else None,
+        jobs=1,
+    )
+    return learn_program(splits, settings, {}, bench.checkpoints.within(cell.name), monitor)[1]

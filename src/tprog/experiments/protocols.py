@@ -1,0 +1,107 @@
+"""How much training each entry gets: the cells to run, and a guess at their time."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from tprog.data.dataset import Problem
+from tprog.data.published import NETWORKS
+from tprog.experiments.cells import Cell
+from tprog.experiments.design import Entry
+
+PROTOCOLS = ("quick", "paper")
+
+_NETWORK_GRID = {"layers": (2, 3), "heads": (4, 8), "mlps": (2, 4)}
+_STANDARD_GRID = {"layers": (2, 3), "heads": (4, 8)}
+_PUBLISHED_SCHEDULE = {"learning_rate": 0.05, "temperature": (3.0, 0.01)}
+_CASE_STUDY_SIZE = {
+    **{"layers": 2, "heads": 1, "mlps": 1},
+    **{"numerical_heads": 0, "numerical_mlps": 0},
+}
+# By the kind of text data: the papers' batch size, epochs and longest input.
+_TEXT = {"tagging": (32, 50, 32), "classification": (128, 10, 64)}
+_STANDARD_BATCH = 50
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Without `grid`, each network has the one size that was published for its task."""
+
+    name: str = "quick"
+    seeds: int | None = None
+    grid: bool = True
+
+    def cells(self, entry: Entry, problem: Problem) -> list[list[Cell]]:
+        """For each setting that is tried, a cell for each seed."""
+        return [
+            [
+                Cell(entry.data, entry.method, options, seed, entry.written_parts)
+                for seed in range(self.seeds or self._seeds(entry))
+            ]
+            for options in self._settings(entry, problem)
+        ]
+
+    def _seeds(self, entry: Entry) -> int:
+        if self.name == "paper":
+            return 5
+        return 3 if entry.method not in ("standard", "auto") and not entry.data.is_text else 2
+
+    def _settings(self, entry: Entry, problem: Problem) -> list[dict[str, Any]]:
+        if entry.method == "auto":
+            return [{}]
+        grid: dict[str, tuple[int, ...]] = {}
+        if entry.method == "standard":
+            options, grid = self._standard(entry, problem), _STANDARD_GRID
+        elif entry.data.is_text:
+            options = self._text_network(problem)
+        else:
+            sizes = NETWORKS[entry.data.name] if entry.written_parts is None else _CASE_STUDY_SIZE
+            options = {**sizes, **self._task_network(problem, sizes), **entry.switches}
+            grid = _NETWORK_GRID if sizes["heads"] > 1 else {}
+        if self.name == "quick" or not self.grid:
+            return [options]
+        points = itertools.product(*grid.values())
+        return [options | dict(zip(grid, point, strict=True)) for point in points]
+
+    def _standard(self, entry: Entry, problem: Problem) -> dict[str, Any]:
+        options = {
+            "layers": 2,
+            "heads": 4,
+            "steps": 800 if entry.data.is_text else 1200,
+            "checks": 4,
+        }
+        if self.name == "paper":
+            options |= {"steps": _steps(problem, _STANDARD_BATCH, 100), "checks": 100}
+        return options | ({"window": _TEXT[problem.train.kind][2]} if entry.data.is_text else {})
+
+    def _text_network(self, problem: Problem) -> dict[str, Any]:
+        batch, epochs, window = _TEXT[problem.train.kind]
+        steps = _steps(problem, batch, epochs)
+        if self.name == "quick":
+            steps = min(steps, 64_000 // batch)
+        return {"batch_size": batch, "steps": steps, "window": window, "restarts": 1}
+
+    def _task_network(self, problem: Problem, sizes: dict[str, Any]) -> dict[str, Any]:
+        if self.name == "paper":
+            steps = _steps(problem, 512, 250)
+            return {**_PUBLISHED_SCHEDULE, "batch_size": 512, "steps": steps, "restarts": 1}
+        return {"batch_size": 64, "steps": 4_000, "restarts": 1}
+
+
+def _steps(problem: Problem, batch_size: int, epochs: int) -> int:
+    return epochs * math.ceil(len(problem.train) / batch_size)
+
+
+def estimate_seconds(cell: Cell, problem: Problem) -> float:
+    """On one core like those in docs/results.md, to within a factor of about two."""
+    lengths = list(map(len, problem.train.sequences))
+    options, length = cell.options, 2 + sum(lengths) / len(lengths)
+    if cell.method == "auto":
+        return 30
+    if cell.method == "standard":
+        return 7e-5 * options["layers"] * options["steps"] * _STANDARD_BATCH * length
+    tokens = options["steps"] * options["batch_size"]
+    if cell.data.is_text:
+        return 4e-5 * tokens * length
+    return 3e-8 * options["layers"] * options["heads"] * tokens * (max(lengths) + 2) ** 2
