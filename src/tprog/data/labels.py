@@ -3,6 +3,7 @@
 import itertools
 import re
 import reprlib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -41,6 +42,15 @@ def as_label(value: Any) -> Label | None:
         f"{brief(value)} cannot be a label: a label is a string, a boolean or a whole number "
         "of at most 15 digits."
     )
+
+
+def label_text(label: object) -> str:
+    """A label as any format might spell it, so that 1, "1" and "1.0" or True and "TRUE" meet."""
+    text = unicodedata.normalize("NFC", str(label))
+    text = text.strip() or text
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
 def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:

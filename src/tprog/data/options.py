@@ -7,7 +7,7 @@ from msgspec import Struct
 from tprog.errors import TprogError, did_you_mean
 from tprog.program.text import Tokenizer
 
-Format = Literal["csv", "excel", "json", "conll", "conllu", "fasttext", "trec", "lines"]
+Format = Literal["csv", "excel", "json", "conll", "conllu", "fasttext", "trec", "slashed", "lines"]
 Column = str | int
 
 
@@ -28,6 +28,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sheet: Column | None = None
     label_case: Literal["keep", "merge"] | None = None
     multi_label: Literal["first", "join"] | None = None
+    data_dir: str | None = None
     vocab_size: int | None = None
     max_length: int | None = None
     alphabet: str | tuple[str, ...] | None = None

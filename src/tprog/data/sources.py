@@ -1,28 +1,63 @@
-"""From whatever a user names as a source to data sets."""
+"""From whatever a user names as a source to data sets.
 
-from dataclasses import dataclass
-from typing import Any
+A source is a built-in name, a path, several paths, "file.py:function", a callable, a `Dataset`,
+or examples: pairs of input and label, dicts shaped like JSON Lines, or a DataFrame.
+"""
+
+import os
+from dataclasses import dataclass, replace
+from typing import IO, Any
 
 import numpy as np
+from msgspec import structs
 
+from tprog.data.assembly import Loaded, check_kind, summarise
 from tprog.data.dataset import Dataset, Problem
-from tprog.data.labels import count_labels
+from tprog.data.labels import brief, count_labels
 from tprog.data.options import ReadOptions
-from tprog.data.spec import Spec, resolve_spec
+from tprog.data.origins import Origin, find_origin, single
+from tprog.data.paths import existing_paths
+from tprog.data.readers.file import read_file
+from tprog.data.readers.rows import Request
+from tprog.data.spec import Spec, names_spec, resolve_spec
+from tprog.data.spelling import match_labels
 from tprog.data.splits import cut, fingerprint
+from tprog.errors import TprogError
 from tprog.monitor import Monitor
+from tprog.program.program import Program
+from tprog.program.text import TOKENIZERS, Tokenizer
+from tprog.program.values import Kind, Label, label_key
 
-__all__ = ["ReadOptions", "Splits", "load_splits"]
+__all__ = ["Loaded", "ReadOptions", "Splits", "load", "load_for", "load_splits", "read_unlabelled"]
+
+HELD_OUT = 0.1
+MIN_EXAMPLES = 6
 
 
 @dataclass(frozen=True)
 class Splits:
+    """`spec` is set if the source can label any input. `name` never holds a folder."""
+
     problem: Problem
     test: Dataset | None
     spec: Spec | None
     description: tuple[str, ...]
     name: str
     data_hash: str
+
+
+def load(
+    source: Any,
+    options: ReadOptions | None = None,
+    *,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+) -> Loaded:
+    """The whole source, with all of its splits."""
+    options = options or ReadOptions()
+    origin, _ = _open(source, options, _generator(seed), monitor or Monitor())
+    loaded = origin.read(list(origin.parts), Request(options))
+    return replace(loaded, description=(*origin.notes, *loaded.description))
 
 
 def load_splits(
@@ -35,11 +70,164 @@ def load_splits(
     causal: bool | None = None,
     monitor: Monitor | None = None,
 ) -> Splits:
-    options = options or ReadOptions()
+    """`valid` and `test` are sources, and `test` may be "none".
+
+    A split that is neither given nor brought by the source is cut from it.
+    """
+    options, monitor, rng = options or ReadOptions(), monitor or Monitor(), _generator(seed)
+    origin, spec = _open(source, options, rng, monitor)
+    loaded = origin.read(["train"], Request(options))
+    whole, description = loaded.dataset, [*origin.notes, *loaded.description]
+    request = _expecting(
+        options, whole.kind, _learnable_labels(whole, origin.name), whole.tokenizer
+    )
+    no_test = isinstance(single(test), str) and single(test).lower() == "none"
+    given = {"valid": valid} if no_test else {"valid": valid, "test": test}
+    held: dict[str, Dataset] = {}
+    for split, other in given.items():
+        if other is not None:
+            part = _held_out(other, split, request, seed, monitor)
+        elif split in origin.parts:
+            part = origin.read([split], request)
+        else:
+            continue
+        held[split] = part.dataset
+        description += [*part.description[:-1], *_against_training(part.dataset, whole, split)]
+    missing = [split for split in given if split not in held]
+    train, *parts = cut(whole, [HELD_OUT] * len(missing), rng)
+    if missing and (len(whole) < MIN_EXAMPLES or not all(parts)):
+        raise TprogError(
+            f"There are too few examples to split in {origin.name}: {len(whole)}, with "
+            f"{len(set(map(tuple, whole.sequences)))} distinct inputs. Give at least "
+            f"{MIN_EXAMPLES} and several of each class, or give --valid and --test."
+        )
+    held |= zip(missing, parts, strict=True)
+    labels = tuple(label for label, _ in count_labels(train + held["valid"]))
+    problem = Problem(
+        train, held["valid"], labels, bool(spec and spec.causal) if causal is None else causal
+    )
+    description.append(
+        f"{len(train):,} to train on, {len(problem.valid):,} to validate, "
+        f"{len(held.get('test', ())):,} to test"
+    )
+    data_hash = fingerprint(train, problem.valid, held.get("test"))
+    return Splits(problem, held.get("test"), spec, tuple(description), origin.name, data_hash)
+
+
+def load_for(
+    program: Program,
+    source: Any,
+    options: ReadOptions | None = None,
+    *,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+) -> Dataset:
+    """Data to score `program` on. A task, or a source with splits, gives its test split."""
+    monitor = monitor or Monitor()
+    request = _expecting(options or ReadOptions(), program.kind, program.labels, program.tokenizer)
+    loaded = _held_out(source, "test", request, seed, monitor)
+    for line in loaded.description[:-1]:
+        monitor.note(line)
+    if unknown := _unknown_labels(loaded.dataset, program.labels):
+        monitor.note(f"Labels that the program does not list: {brief(unknown)}")
+    return loaded.dataset
+
+
+def read_unlabelled(
+    source: str | os.PathLike[str] | IO[bytes],
+    program: Program,
+    options: ReadOptions | None = None,
+    monitor: Monitor | None = None,
+) -> list[list[str]]:
+    """The tokens of every row or line, in order. Any labels are ignored."""
+    request = _expecting(options or ReadOptions(), program.kind, program.labels, program.tokenizer)
+    request = replace(request, labelled=False)
+    split = TOKENIZERS[request.options.tokenize or program.tokenizer]
+    files = existing_paths([source], ()) if isinstance(source, str | os.PathLike) else [source]
+    sequences = []
+    for file in files:
+        rows = read_file(file, request)
+        if monitor and rows.report.found[0] != "a text on each line":
+            monitor.note(
+                "; ".join([f"Read as: {', '.join(rows.report.found)}", *rows.report.remarks])
+            )
+        sequences += [split(given) if isinstance(given, str) else given for given in rows.inputs]
+    return sequences
+
+
+def _generator(seed: int) -> np.random.Generator:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise TprogError(f"--seed must be a whole number from 0 up, not {brief(seed)}.")
+    return np.random.default_rng(seed)
+
+
+def _open(
+    source: Any, options: ReadOptions, rng: np.random.Generator, monitor: Monitor
+) -> tuple[Origin, Spec | None]:
+    source = single(source)
+    if not names_spec(source):
+        return find_origin(source, options.data_dir, monitor), None
     spec = resolve_spec(source, options.alphabet, options.vocab_size, options.max_length)
-    rng = np.random.default_rng(seed)
-    train, validation, *rest = cut(spec.examples(rng), [0.1] if test == "none" else [0.1, 0.1], rng)
-    labels = tuple(label for label, _ in count_labels(train + validation))
-    problem = Problem(train, validation, labels, spec.causal if causal is None else causal)
-    held_out = rest[0] if rest else None
-    return Splits(problem, held_out, spec, (), spec.name, fingerprint(train, validation, held_out))
+    dataset = spec.examples(rng)
+    dataset = replace(dataset, tokenizer=options.tokenize or dataset.tokenizer)
+    note = f"{spec.name}: inputs generated from the symbols {brief(' '.join(spec.alphabet))}"
+    return Origin(spec.name, {"train": dataset}, (note,)), spec
+
+
+def _expecting(
+    options: ReadOptions, kind: Kind, labels: tuple[Label, ...], tokenizer: Tokenizer
+) -> Request:
+    return Request(structs.replace(options, tokenize=tokenizer), kind=kind, labels=labels)
+
+
+def _held_out(source: Any, split: str, request: Request, seed: int, monitor: Monitor) -> Loaded:
+    """The part of a source that serves as `split`: all of it, unless it has splits."""
+    rng = _generator(seed)
+    origin, spec = _open(source, request.options, rng, monitor)
+    if spec is None:
+        return origin.read([split] if split in origin.parts else list(origin.parts), request)
+    check_kind(spec.kind, request.kind, spec.name)
+    whole = origin.parts["train"]
+    part = cut(whole, [HELD_OUT] * 2, rng)[1 + (split == "test")] or whole
+    return Loaded(match_labels(part, request.labels, request.options), (summarise(part),))
+
+
+def _learnable_labels(dataset: Dataset, name: str) -> tuple[Label, ...]:
+    labels = tuple(label for label, _ in count_labels(dataset))
+    if len(labels) < 2:
+        found = f"a single class, {brief(labels[0])}" if labels else "no label"
+        raise TprogError(
+            f"There is only {found}, in {name}. Learning needs at least two classes: add "
+            "examples of another, or choose other labels with --label-column."
+        )
+    if dataset.kind == "classification" and len(labels) > max(30, 0.7 * len(dataset)):
+        raise TprogError(
+            f"The {len(dataset):,} examples in {name} have {len(labels):,} different labels, such "
+            f"as {brief(labels[0])}, so these are not classes. Choose others with --label-column."
+        )
+    return labels
+
+
+def _unknown_labels(dataset: Dataset, known: tuple[Label, ...]) -> list[Label]:
+    keys = set(map(label_key, known))
+    return [label for label, _ in count_labels(dataset) if label_key(label) not in keys]
+
+
+def _against_training(part: Dataset, train: Dataset, split: str) -> list[str]:
+    """What makes the score on a given split hard to read."""
+    lines = []
+    known = tuple(label for label, _ in count_labels(train))
+    unknown = _unknown_labels(part, known)
+    if len(unknown) == len(count_labels(part)):
+        raise TprogError(
+            f"The --{split} data has the labels {brief(unknown)}, but the training data has "
+            f"{brief(list(known))}. Spell them alike, or choose others with --label-column."
+        )
+    if unknown:
+        lines.append(f"Labels in the {split} data but not in training: {brief(unknown)}")
+    seen = set(map(tuple, train.sequences))
+    if repeats := sum(tuple(tokens) in seen for tokens in part.sequences):
+        lines.append(
+            f"{repeats:,} of the {len(part):,} {split} inputs are also in the training data"
+        )
+    return lines

@@ -88,11 +88,10 @@ class Task:
     domain: type[AnyString] = AnyString
 
     @property
-    def example(self) -> str:
-        """An input and its labels on one line; a dot stands for a label that is not scored."""
+    def example_output(self) -> str:
+        """The labels of `example_input`; a dot stands for one that is not scored."""
         labels = self.function(self.example_input.split())
-        shown = " ".join("." if label is None else str(label) for label in labels)
-        return f"{self.example_input} -> {shown}"
+        return " ".join("." if label is None else str(label) for label in labels)
 
     def alphabet(self, vocab_size: int | None = None) -> tuple[str, ...]:
         if callable(self.symbols):

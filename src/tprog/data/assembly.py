@@ -1,0 +1,167 @@
+"""From what the readers found to a checked data set, with an account of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+from tprog.data.dataset import Dataset
+from tprog.data.labels import as_label, brief, count_labels
+from tprog.data.readers.rows import Report, Request, Rows, Several
+from tprog.data.spelling import MULTI_LABEL, match_labels, one_label, settle_spellings
+from tprog.data.tokens import tokenizer_for_text, tokenizer_for_tokens
+from tprog.errors import TprogError
+from tprog.program.text import TOKENIZERS, Tokenizer
+from tprog.program.values import Kind, Label
+
+_FILES_SHOWN = 12
+_PLAIN = {str, bool, type(None)}
+_SHAPES = {"tagging": "a label for each token", "classification": "one label for the whole input"}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """`description` says in a few lines what was found. `skipped` counts the rows left out."""
+
+    dataset: Dataset
+    description: tuple[str, ...]
+    skipped: int = 0
+
+
+def assemble(parts: Sequence[Rows], request: Request, from_files: bool = True) -> Loaded:
+    """Labels from Python are the caller's own values, so their spelling is not questioned."""
+    kind = _kind(parts, request)
+    inputs, targets, places = [], [], []
+    for rows in parts:
+        for given, target, line in zip(rows.inputs, rows.targets, rows.lines, strict=True):
+            try:
+                target = _checked(given, target, kind, request)
+            except TprogError as error:
+                raise rows.report.error(line, str(error)) from error
+            # Held-out data keeps its empty texts: a program has to answer those too.
+            empty = isinstance(given, str) and not given.strip() and request.kind is None
+            if target is None or empty:
+                rows.report.skip("no label" if target is None else "no text", line)
+                continue
+            inputs.append(given)
+            targets.append(target)
+            places.append((rows.report, line))
+    if not inputs:
+        why = "; ".join(_skips(parts[0].report))
+        raise TprogError(f"There is no labelled example in {parts[0].report.name}. {why}".strip())
+    tokenizer = _tokenizer(parts, inputs, request)
+    split = TOKENIZERS[tokenizer]
+    # Equal tokens share one string, which cuts a large corpus to a fraction of its size.
+    shared: dict[str, str] = {}
+    tokens = (split(given) if isinstance(given, str) else given for given in inputs)
+    sequences = [list(map(shared.setdefault, each, each)) for each in tokens]
+    dataset = Dataset(kind, sequences, targets, tokenizer)
+
+    def locate(label: Label) -> str:
+        holds = (label in t if kind == "tagging" else label == t for t in targets)
+        report, line = next((p for p, held in zip(places, holds, strict=True) if held), places[0])
+        return f"{report.name}, {report.unit} {line}"
+
+    notes: list[str] = []
+    if len(parts) > 1:  # one file may have as text the labels that another has as numbers
+        typed = [label for label, _ in count_labels(dataset) if not isinstance(label, str)]
+        dataset = match_labels(dataset, typed, request.options) if typed else dataset
+    if request.labels:
+        dataset = match_labels(dataset, request.labels, request.options)
+    labels = [label for label, _ in count_labels(dataset)]
+    if from_files and not set(labels) <= set(request.labels):
+        dataset = settle_spellings(dataset, request.options, locate, notes)
+    skipped = sum(len(lines) for rows in parts for lines in rows.report.skipped.values())
+    return Loaded(dataset, (*_describe(parts), *notes, summarise(dataset)), skipped)
+
+
+def summarise(dataset: Dataset) -> str:
+    lengths = list(map(len, dataset.sequences))
+    return (
+        f"{len(dataset):,} examples for {dataset.kind}, of {min(lengths, default=0):,} to "
+        f"{max(lengths, default=0):,} tokens (split as {dataset.tokenizer}), with "
+        f"{len(count_labels(dataset)):,} labels"
+    )
+
+
+def check_kind(found: Kind, expected: Kind | None, name: str) -> None:
+    if expected is not None and found != expected:
+        raise TprogError(
+            f"The data in {name} is for {found} ({_SHAPES[found]}), but the program is for "
+            f"{expected} ({_SHAPES[expected]}). Give data of the kind that it learns from."
+        )
+
+
+def _kind(parts: Sequence[Rows], request: Request) -> Kind:
+    targets = (target for rows in parts for target in rows.targets if not _is_missing(target))
+    first = next(targets, None)
+    if first is None:
+        return request.kind or "classification"
+    kind: Kind = "tagging" if isinstance(first, list) else "classification"
+    check_kind(kind, request.kind, parts[0].report.name)
+    return kind
+
+
+def _is_missing(target: Any) -> bool:
+    return target is None or target != target or (isinstance(target, str) and not target.strip())
+
+
+def _checked(given: Any, target: Any, kind: Kind, request: Request) -> Any:
+    """The target as a data set holds it, or None if there is nothing to score."""
+    if _is_missing(target):
+        return None
+    if isinstance(target, list) != (kind == "tagging"):
+        raise TprogError(
+            f"{brief(target)} does not fit the earlier examples, which have {_SHAPES[kind]}."
+        )
+    if isinstance(target, Several):
+        labels = [label for label in map(as_label, target) if label is not None]
+        if len(labels) < 2:
+            return labels[0] if labels else None
+        if request.options.multi_label is None:
+            raise TprogError(
+                f"there are several labels, {brief(labels)}. {MULTI_LABEL} If they are tags, "
+                "give one for each token."
+            )
+        return one_label(labels, request.options)
+    if kind == "classification":
+        return as_label(target)
+    if len(given) != len(target):
+        raise TprogError(
+            f"there are {len(given)} tokens but {len(target)} labels. Give one label for each "
+            "token, or null for a token that is not scored."
+        )
+    tags = target if _PLAIN.issuperset(map(type, target)) else list(map(as_label, target))
+    if "" in tags:
+        tags = [None if tag == "" else tag for tag in tags]
+    return tags if tags.count(None) < len(tags) else None
+
+
+def _tokenizer(parts: Sequence[Rows], inputs: Sequence[Any], request: Request) -> Tokenizer:
+    if chosen := request.options.tokenize or parts[0].tokenizer:
+        return chosen
+    texts = [given for given in inputs if isinstance(given, str)]
+    if 2 * len(texts) >= len(inputs):
+        return tokenizer_for_text(texts)
+    return tokenizer_for_tokens(given for given in inputs if not isinstance(given, str))
+
+
+def _describe(parts: Sequence[Rows]) -> list[str]:
+    lines = []
+    for index, rows in enumerate(parts):
+        report = replace(rows.report, name=PurePath(rows.report.name).name)
+        if index < _FILES_SHOWN:
+            lines.append(f"{report.name}: {len(rows.inputs):,} rows; {', '.join(report.found)}")
+            lines += (f"{report.name}: {remark}" for remark in report.remarks)
+        lines += (f"{report.name}: {skip}" for skip in _skips(report))
+    if len(parts) > _FILES_SHOWN:
+        lines.append(f"... and {len(parts) - _FILES_SHOWN:,} more")
+    return lines
+
+
+def _skips(report: Report) -> list[str]:
+    return [
+        f"skipped {len(lines):,} row{'s' * (len(lines) > 1)} with {reason} "
+        f"({report.places(sorted(lines))})"
+        for reason, lines in report.skipped.items()
+    ]

@@ -1,0 +1,116 @@
+"""What kind of thing a source is, and the parts that it comes in."""
+
+import itertools
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from tprog.data.assembly import Loaded, assemble, check_kind, summarise
+from tprog.data.corpora import CORPORA, Corpus
+from tprog.data.dataset import Dataset
+from tprog.data.labels import brief
+from tprog.data.paths import entries, existing_paths, read_paths, split_folder
+from tprog.data.readers.file import read_texts
+from tprog.data.readers.records import read_objects
+from tprog.data.readers.rows import Report, Request, Rows
+from tprog.data.spelling import match_labels
+from tprog.data.tasks import TASKS
+from tprog.errors import TprogError
+from tprog.monitor import Monitor
+
+
+@dataclass(frozen=True)
+class _Slices:
+    """The same stretch, from `start` to `end` as shares, of a file for each class."""
+
+    labels: dict[Path, int]
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`parts` has "train", and "valid" or "test" if the source brings its own splits."""
+
+    name: str
+    parts: dict[str, Any]
+    notes: tuple[str, ...] = field(default=())
+
+    def read(self, splits: Sequence[str], request: Request) -> Loaded:
+        """These parts, as one data set."""
+        given = self.parts[splits[0]]
+        if isinstance(given, Dataset):
+            check_kind(given.kind, request.kind, self.name)
+            dataset = match_labels(given, request.labels, request.options)
+            return Loaded(dataset, (summarise(dataset),))
+        if isinstance(given, _Examples):
+            return assemble([read_objects(given.items, request)], request, from_files=False)
+        rows = [each for split in splits for each in _read(self.parts[split], request)]
+        return assemble(rows, request)
+
+
+@dataclass(frozen=True)
+class _Examples:
+    items: Any
+
+
+def single(source: Any) -> Any:
+    """A command line gives even a task's name as a list."""
+    alone = isinstance(source, list | tuple) and len(source) == 1 and isinstance(source[0], str)
+    return source[0] if alone else source
+
+
+def find_origin(source: Any, data_dir: str | None, monitor: Monitor) -> Origin:
+    """For any source but a task or a function."""
+    if isinstance(source, Dataset):
+        return Origin("examples", {"train": source})
+    if isinstance(source, str) and source in CORPORA:
+        return _corpus_origin(CORPORA[source], data_dir, monitor)
+    if isinstance(source, str | os.PathLike):
+        source = [source]
+    if isinstance(source, bytes) or not isinstance(source, Iterable):
+        raise TprogError(
+            f"{brief(source)} is not a source. Give a built-in name, files, a function, or "
+            "examples as pairs of input and label."
+        )
+    if not hasattr(source, "keys"):
+        source = list(source)
+        if source and all(isinstance(each, str | os.PathLike) for each in source):
+            return _path_origin(existing_paths(source, [*TASKS, *CORPORA]))
+    return Origin("examples", {"train": _Examples(source)})
+
+
+def _path_origin(paths: list[Path]) -> Origin:
+    names = [path.name if path.name not in ("", "..") else path.resolve().name for path in paths]
+    name = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+    if len(paths) > 1 or not (splits := split_folder(paths[0])):
+        return Origin(name, {"train": paths})
+    used = set(itertools.chain.from_iterable(splits.values()))
+    unused = [path.name for path in entries(paths[0]) if path not in used]
+    parts = {split: splits[split] for split in ("train", "valid", "test") if split in splits}
+    return Origin(name, parts, (f"{name}: not read: {brief(unused)}",) if unused else ())
+
+
+def _corpus_origin(corpus: Corpus, data_dir: str | None, monitor: Monitor) -> Origin:
+    files = corpus.locate(data_dir, monitor)
+    if "train" in files:
+        return Origin(corpus.name, {split: [path] for split, path in files.items()})
+    labels = {path: corpus.classes[file] for file, path in files.items()}
+    edges = itertools.pairwise(itertools.accumulate(corpus.shares.values(), initial=0.0))
+    slices = [_Slices(labels, start, end) for start, end in edges]
+    return Origin(corpus.name, dict(zip(corpus.shares, slices, strict=True)))
+
+
+def _read(part: list[Path] | _Slices, request: Request) -> list[Rows]:
+    if not isinstance(part, _Slices):
+        return read_paths(part, request)
+    parts = []
+    for path, label in part.labels.items():
+        rows = read_texts(path, request)
+        kept = slice(round(part.start * len(rows.inputs)), round(part.end * len(rows.inputs)))
+        texts = rows.inputs[kept]
+        report: Report = replace(rows.report, found=[*rows.report.found, f"all labelled {label}"])
+        parts.append(Rows(report, texts, [label] * len(texts), rows.lines[kept]))
+    return parts

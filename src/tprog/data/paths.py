@@ -1,0 +1,180 @@
+"""Several files or folders as one source: more rows, a file for each class, or a folder for each."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from tprog.data.labels import brief
+from tprog.data.readers.decoding import decode
+from tprog.data.readers.file import read_file, read_texts
+from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows
+from tprog.data.streams import plain_name, read_bytes
+from tprog.errors import TprogError, did_you_mean
+
+_NOT_DATA = re.compile(
+    r"[.~]|__|(readme|licen[cs]e|copying|changelog|citation|thumbs\.db|desktop\.ini|classes\.txt)\b"
+    r"|.*\.(md|py|sh|pdf|ipynb)$",
+    re.IGNORECASE,
+)
+_SPLITS = {
+    "train": "train", "training": "train",
+    "valid": "valid", "validation": "valid", "val": "valid", "dev": "valid", "testa": "valid",
+    "test": "test", "testing": "test", "testb": "test",
+}  # fmt: skip
+_TABLES = (".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".conll", ".conllu")
+
+
+def existing_paths(given: Sequence[str | os.PathLike[str]], names: Sequence[str]) -> list[Path]:
+    """Patterns are expanded, as not every shell does it. `names` are the built-in sources."""
+    paths = []
+    for each in given:
+        path = Path(os.path.expanduser(each))  # noqa: PTH111 - Path.expanduser raises for "~x"
+        if os.fspath(each) and os.path.exists(path):  # noqa: PTH110 - Path.exists raises for long names
+            paths.append(path)
+        elif matches := sorted(glob.glob(str(path))) if glob.has_magic(str(path)) else []:  # noqa: PTH207
+            paths += map(Path, matches)
+        else:
+            raise _missing(path, os.fspath(each), names)
+    distinct: dict[Path, Path] = {}
+    for path in paths:
+        distinct.setdefault(path.resolve(), path)
+    return list(distinct.values())
+
+
+def _missing(path: Path, given: str, names: Sequence[str]) -> TprogError:
+    if re.match(r"\w+://", given):
+        return TprogError(f"{brief(given)} is an address. Download the file, and name the copy.")
+    bare = len(path.parts) <= 1 and not path.suffix
+    neighbours = [each.name for each in entries(path.parent)] if os.path.isdir(path.parent) else []  # noqa: PTH112
+    if bare and names:
+        hint = did_you_mean(given, names)
+        close = did_you_mean(given, neighbours)
+        hint = close if not hint.startswith("Did") and close.startswith("Did") else hint
+        return TprogError(f"{brief(given)} is not a built-in task, a data set or a file. {hint}")
+    hint = did_you_mean(path.name, neighbours)
+    return TprogError(f"There is no file {given}. {hint if hint.startswith('Did') else ''}".strip())
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, less hidden files, notes and code."""
+    try:
+        return sorted(path for path in folder.iterdir() if not _NOT_DATA.match(path.name))
+    except OSError as error:
+        raise TprogError(f"Cannot read {folder}: {error.strerror or error}.") from error
+
+
+def split_folder(folder: Path) -> dict[str, list[Path]]:
+    """A folder's entries by split, if they are named as train and valid or test."""
+    found: dict[str, list[Path]] = {}
+    for path in entries(folder) if folder.is_dir() else ():
+        splits = {_SPLITS.get(word) for word in re.findall("[a-z]+", path.name.lower())} - {None}
+        if len(splits) == 1:
+            found.setdefault(splits.pop() or "", []).append(path)
+    return found if "train" in found and len(found) > 1 else {}
+
+
+def read_paths(paths: Sequence[Path], request: Request) -> list[Rows]:
+    if len(paths) == 1 and paths[0].is_dir():
+        inside = entries(paths[0])
+        if not inside:
+            raise TprogError(f"The folder {paths[0]} holds no data files.")
+        folders = [path for path in inside if path.is_dir()]
+        if not folders:
+            if request.known_share([paths[0].name]):
+                return _read_class_folder(paths[0], request)
+            return _read_files(inside, request, paths[0])
+        parts = read_paths(folders, request) if len(folders) > 1 or len(inside) == 1 else []
+        if not parts:
+            parts = _read_files([path for path in inside if path not in folders], request, paths[0])
+        used = folders if len(folders) > 1 or len(inside) == 1 else set(inside) - set(folders)
+        if unused := [path.name for path in inside if path not in used]:
+            parts[0].report.remarks.append(f"not read, beside it: {brief(unused)}")
+        return parts
+    folders = [path for path in paths if path.is_dir()]
+    if folders and len(folders) < len(paths):
+        raise TprogError(
+            f"{folders[0]} is a folder. Give either files, or a folder for each class."
+        )
+    if folders:
+        return [rows for folder in folders for rows in _read_class_folder(folder, request)]
+    return _read_files(paths, request)
+
+
+def _read_files(paths: Sequence[Path], request: Request, folder: Path | None = None) -> list[Rows]:
+    parts, unlabelled = [], []
+    for path in paths:
+        try:
+            parts.append(read_file(path, request, alone=len(paths) == 1))
+        except NoLabelsError as error:
+            unlabelled.append(error)
+    if not unlabelled:
+        return parts
+    labels = _labels_from_names(paths, request)
+    # Prose can pass for a table by chance, but a table's name says that it is one.
+    tables = any(plain_name(part.report.name).lower().endswith(_TABLES) for part in parts)
+    if labels is None or tables or len(parts) > len(unlabelled):
+        raise unlabelled[0]
+    parts = [
+        _labelled(read_texts(p, request), label) for p, label in zip(paths, labels, strict=True)
+    ]
+    if len(paths) > 2 and all(len(part.inputs) <= 1 for part in parts):
+        raise TprogError(
+            f"The files{f' in {folder}' if folder else ''} hold one text each, and no labels. "
+            "Put them in a folder for each class."
+        )
+    return parts
+
+
+def _labels_from_names(paths: Sequence[Path], request: Request) -> list[str] | None:
+    """The part in which the names differ: "pos" and "neg" for "rt.pos.txt" and "rt.neg.txt"."""
+    names = [plain_name(path.name) for path in paths]
+    if request.labels:
+        pieces = [[Path(name).stem, *re.split(r"[._-]", name)] for name in names]
+        known = [[piece for piece in each if request.known_share([piece])] for each in pieces]
+        if all(known):
+            return [each[0] for each in known]
+    if len(paths) == 1:
+        return None
+    if len(set(names)) == 1:
+        return [path.resolve().parent.name for path in paths]
+    parts = [re.split(r"([._ -])", name.removesuffix(".txt")) for name in names]
+    for end in (-1, 0):
+        while all(len(each) > 1 and each[end] == parts[0][end] for each in parts):
+            for each in parts:
+                each.pop(end)
+    labels = ["".join(each) for each in parts]
+    return None if any(label.lower() in _SPLITS for label in labels) else labels
+
+
+def _labelled(rows: Rows, label: str) -> Rows:
+    rows.targets = [label] * len(rows.inputs)
+    rows.report.found.append(f"all labelled {brief(label)}")
+    return rows
+
+
+def _read_class_folder(folder: Path, request: Request) -> list[Rows]:
+    """Each file is one text; but a folder's only file holds a text on each line."""
+    label = folder.resolve().name if folder.name in ("", "..") else folder.name
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if not any(map(_NOT_DATA.match, path.relative_to(folder).parts)) and path.is_file()
+    )
+    if files and all(plain_name(path.name).lower().endswith(_TABLES) for path in files):
+        try:
+            return [read_file(path, request) for path in files]
+        except NoLabelsError:
+            return [_labelled(read_texts(path, request), label) for path in files]
+    alone = len(files) == 1 and all(
+        len(entries(f)) <= 1 for f in entries(folder.parent) if f.is_dir()
+    )
+    if alone or request.options.format == "lines":
+        return [_labelled(read_texts(path, request), label) for path in files]
+    report = Report(str(folder), "file", ["a text in each file"])
+    texts = [
+        decode(read_bytes(path, str(path)), str(path), request.options.encoding)[0].strip()
+        for path in files
+    ]
+    return [_labelled(Rows(report, texts, [], range(1, len(files) + 1)), label)]

@@ -1,0 +1,153 @@
+"""From a table, whatever format held it, to inputs and targets."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from tprog.data.labels import brief
+from tprog.data.readers import names
+from tprog.data.readers.columns import Table, alignment, choose_columns
+from tprog.data.readers.profile import Profile, parse_list
+from tprog.data.readers.rows import Request, Rows, Several, share, spread
+from tprog.data.readers.spans import are_spans, tag_spans
+from tprog.data.scores import are_entity_tags
+from tprog.errors import TprogError
+from tprog.program.text import TOKENIZERS
+
+_SENTENCE = {"sentence", "sent", "sentenceid", "utterance", "seq", "sequence", "doc", "document"}
+
+
+def read_table(table: Table, request: Request) -> Rows:
+    report = table.report
+    if not table.lines:
+        if request.labelled:
+            raise TprogError(f"{report.name} has no rows of data.")
+        return Rows(report, [], [], [])
+    table.columns = list(map(_with_lists, table.columns))
+    starts = _sentence_starts(table, request)
+    if starts:
+        table = _by_sentence(table, starts)
+    texts, label = choose_columns(table, request)
+    noun = "columns" if len(texts) > 1 else "column"
+    report.found.append(f"text in {noun} {table.show(*texts)}")
+    inputs = _inputs(table, texts)
+    if label is None:
+        return Rows(report, inputs, [None] * len(inputs), table.lines)
+    report.found.append(f"labels in column {table.show(label)}")
+    rows = Rows(report, inputs, list(table.columns[label]), table.lines)
+    _shape_targets(rows, request)
+    return rows
+
+
+def _with_lists(column: Sequence[Any]) -> Sequence[Any]:
+    """Lists in place of their printed form, as pandas leaves them in a CSV file."""
+    first = [cell for cell in column[:50] if cell is not None and cell != ""]
+    if share(isinstance(cell, str) and parse_list(cell) for cell in first) < 0.8:
+        return column
+    parsed = [parse_list(cell) if isinstance(cell, str) else None for cell in column]
+    return [cell if items is None else items for cell, items in zip(column, parsed, strict=True)]
+
+
+def _sentence_starts(table: Table, request: Request) -> Sequence[int]:
+    """Where sentences begin, if the table has a token on each row."""
+    columns, profiles = range(len(table.columns)), table.profiles
+    if request.kind == "classification" or any(profile.lists for profile in profiles):
+        return ()
+    words = [c for c in columns if names.plain(table.name(c)) in names.TOKENS]
+    words = [c for c in words if profiles[c].words < 1.1]
+    entities = any(are_entity_tags(p.counts) and "O" in p.counts for p in profiles)
+    if not words and not (entities and all(p.words < 1.1 or p.filled < 0.5 for p in profiles)):
+        return ()
+    for column in columns:
+        name = names.words_of(table.name(column))
+        if column not in words and (_SENTENCE & set(name) or (entities and "id" in name)):
+            starts, last = [], None
+            for row, cell in enumerate(table.columns[column]):
+                if row == 0 or cell not in (last, "", None):  # often filled on first rows only
+                    starts.append(row)
+                    last = cell
+            if len(starts) <= 0.8 * len(table.lines):
+                return starts
+    if len(table.breaks) * 200 >= len(table.lines) >= 1.5 * len(table.breaks):
+        return [0, *table.breaks] if entities or len(table.breaks) > 1 else ()
+    return ()
+
+
+def _by_sentence(table: Table, starts: Sequence[int]) -> Table:
+    """A table with a row for each sentence, whose cells are lists."""
+    spans = list(itertools.pairwise([*starts, len(table.lines)]))
+    columns: list[Sequence[Any]] = []
+    for column in table.columns:
+        cells = [list(column[start:end]) for start, end in spans]
+        constant = share(len(set(map(str, cell)) - {"", "None"}) < 2 for cell in spread(cells)) == 1
+        is_id = constant and len(cells) > 1 and not Profile([cell[0] for cell in cells]).repeats
+        columns.append([None] * len(cells) if is_id else cells)
+    table.report.found.append("a token on each row")
+    return Table(table.report, table.header, columns, [table.lines[start] for start in starts])
+
+
+def _inputs(table: Table, texts: Sequence[int]) -> list[Any]:
+    columns = [
+        [
+            cell if type(cell) is str else _as_input(cell, table, row)
+            for row, cell in enumerate(table.columns[column])
+        ]
+        for column in texts
+    ]
+    if len(columns) == 1:
+        return columns[0]
+    return [
+        " ".join(cell if isinstance(cell, str) else " ".join(cell) for cell in cells if cell)
+        for cells in zip(*columns, strict=True)
+    ]
+
+
+def _as_input(cell: Any, table: Table, row: int) -> str | list[str]:
+    if cell is None or (isinstance(cell, float) and cell != cell):
+        return ""
+    if isinstance(cell, list) and set(map(type, cell)) <= {str}:
+        return cell
+    items = cell if isinstance(cell, list) else [cell]
+    if not all(isinstance(item, str | int | float) and item == item for item in items):
+        raise table.report.error(
+            table.lines[row], f"{brief(cell)} is neither a text nor a list of tokens."
+        )
+    return list(map(str, items)) if isinstance(cell, list) else str(cell)
+
+
+def _shape_targets(rows: Rows, request: Request) -> None:
+    """Tell tags for each token from labels for the whole text, and split texts to match tags."""
+    if are_spans(rows.targets):
+        tag_spans(rows, request)
+        return
+    split = share(isinstance(given, list) for given in spread(rows.inputs)) > 0.5
+    listed = [target for target in spread(rows.targets) if isinstance(target, list)]
+    tokenizer = (
+        None
+        if request.kind == "classification" and not listed
+        else alignment(rows.inputs, rows.targets)
+    )
+    if tokenizer is None and split and listed:
+        # Lists of one label beside longer inputs are classes; otherwise lengths are at fault.
+        sizes = [
+            (len(a), len(b))
+            for a, b in zip(rows.inputs, rows.targets, strict=True)
+            if isinstance(b, list)
+        ]
+        if share(b == 1 < a for a, b in sizes) < 0.5:
+            tokenizer = "whitespace"
+    if tokenizer is None and listed and not split:
+        chosen = request.options.tokenize or "words"
+        tokens = [
+            TOKENIZERS[chosen](text) if isinstance(text, str) else text for text in rows.inputs
+        ]
+        if alignment(tokens, rows.targets):
+            rows.inputs, rows.tokenizer, tokenizer = tokens, chosen, "whitespace"
+    if tokenizer is None:
+        rows.targets = [Several(t) if isinstance(t, list) else t for t in rows.targets]
+        return
+    divide = TOKENIZERS["chars" if tokenizer == "chars" else "whitespace"]
+    rows.inputs = [divide(given) if isinstance(given, str) else given for given in rows.inputs]
+    rows.targets = [
+        divide(t) if t and isinstance(t, str) and not listed else t for t in rows.targets
+    ]
