@@ -1,0 +1,93 @@
+"""Labelled sequences as the padded integer arrays that a network trains on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from tprog.data.dataset import Dataset
+from tprog.program.batch import Batch, window_lengths
+from tprog.program.text import Form, token_form
+from tprog.program.values import END, START, UNKNOWN, Label, Marker, label_key
+
+UNSCORED = -1
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Ids run over `markers` and then `words`, which are tokens in the given `form`."""
+
+    words: tuple[str, ...]
+    form: Form
+    end_marker: bool
+
+    @property
+    def markers(self) -> tuple[Marker, ...]:
+        return (START, END, UNKNOWN) if self.end_marker else (START, UNKNOWN)
+
+    def __len__(self) -> int:
+        return len(self.markers) + len(self.words)
+
+    def ids(self, tokens: Sequence[str]) -> np.ndarray:
+        known = {word: i for i, word in enumerate(self.words, len(self.markers))}
+        unknown = self.markers.index(UNKNOWN)
+        return np.array([known.get(token_form(t, self.form), unknown) for t in tokens], np.int32)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`tokens` and `targets` are [examples, length], and `sizes` counts markers too.
+
+    A classifier's target is in the first column. A sequence that was cut into windows is several
+    examples, each with the whole sequence's class.
+    """
+
+    tokens: np.ndarray
+    targets: np.ndarray
+    sizes: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def take(self, chosen: slice | np.ndarray) -> Self:
+        return type(self)(self.tokens[chosen], self.targets[chosen], self.sizes[chosen])
+
+    def label_counts(self) -> np.ndarray:
+        return (self.targets != UNSCORED).sum(axis=1)
+
+
+def encode(data: Dataset, vocabulary: Vocabulary, labels: Sequence[Label], window: int) -> Examples:
+    batch = Batch.of(data.sequences)
+    lengths, owners = window_lengths(batch.lengths, window)
+    marker_count = 1 + vocabulary.end_marker
+    places = np.arange(window + marker_count)
+    is_token = (places > 0) & (places <= lengths[:, None])
+    tokens = np.zeros(is_token.shape, np.int32)
+    tokens[is_token] = vocabulary.ids(batch.words)[batch.ids]
+    if vocabulary.end_marker:
+        tokens[np.arange(len(lengths)), lengths + 1] = vocabulary.markers.index(END)
+
+    index = {label_key(label): i for i, label in enumerate(labels)}
+    given = chain.from_iterable(data.targets) if data.kind == "tagging" else data.targets
+    codes = np.array([UNSCORED if x is None else index[label_key(x)] for x in given], np.int32)
+    targets = np.full(is_token.shape, UNSCORED, np.int32)
+    if data.kind == "tagging":
+        targets[is_token] = codes
+    else:
+        targets[:, 0] = np.where(lengths > 0, codes[owners], UNSCORED)
+    return Examples(tokens, targets, lengths + marker_count)
+
+
+def draw_batches(
+    sizes: np.ndarray, steps: int, batch_size: int, alike: int, rng: np.random.Generator
+) -> np.ndarray:
+    """[steps, batch_size] random examples, in runs of `alike` that have about the same length.
+
+    Runs pad little, while a batch of several runs still mixes lengths.
+    """
+    runs = -(-batch_size // alike)
+    drawn = rng.integers(len(sizes), size=steps * runs * alike)
+    by_length = drawn[np.argsort(sizes[drawn], kind="stable")].reshape(-1, alike)
+    return rng.permutation(by_length).reshape(steps, -1)[:, :batch_size]
