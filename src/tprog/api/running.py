@@ -42,12 +42,12 @@ def run(
         raise TprogError("resume needs output, the folder of the interrupted run.")
     output = None if folder is None else OutputFolder(folder, RESULT_FILES, overwrite, resume)
     source, valid, test = sources
-    monitor.stage("Reading")
     splits = load_splits(
         source, read, valid=valid, test=test, seed=settings.seed, causal=settings.causal,
         monitor=monitor,
     )  # fmt: skip
-    _describe(splits, monitor)
+    for line in splits.description:
+        monitor.note(line)
     record = _as_json(settings.record() | msgspec.to_builtins(read))
     sizes = NETWORKS.get(source, {}) if isinstance(source, str) else {}
 
@@ -71,14 +71,6 @@ def run(
     if monitor.stopped_by is None:
         checkpoints.discard()
     return result
-
-
-def _describe(splits: Splits, monitor: Monitor) -> None:
-    for line in splits.description:
-        monitor.note(line)
-    train, valid = splits.problem.train, splits.problem.valid
-    test = "none" if splits.test is None else f"{len(splits.test):,}"
-    monitor.note(f"Examples: {len(train):,} to train, {len(valid):,} to validate, {test} to test.")
 
 
 def _manifest(about: Provenance) -> dict[str, Any]:
