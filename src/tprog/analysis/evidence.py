@@ -161,11 +161,13 @@ def _mistakes(sample: Dataset, actual: list[list[Any]], wrong: list[int]) -> lis
 
 
 def _samples(sample: Dataset, expected: list[list[Any]], wrong: set[int]) -> list[list[str]]:
-    """Inputs of a handy length that the program gets right, with varied labels."""
+    """Inputs that the program gets right: of a handy length, in words, with varied labels."""
 
-    def awkwardness(i: int) -> tuple[bool, int, int]:
-        distance = abs(len(sample.sequences[i]) - _SAMPLE_LENGTH) // 2
-        return i in wrong, distance, -min(len(set(expected[i])), 4)
+    def awkwardness(i: int) -> tuple[bool, int, int, int]:
+        tokens = sample.sequences[i]
+        distance = abs(len(tokens) - _SAMPLE_LENGTH) // 2
+        signs = 4 * sum(not token.isalpha() for token in tokens) // max(len(tokens), 1)
+        return i in wrong, distance, signs, -min(len(set(expected[i])), 4)
 
     chosen: dict[tuple[Any, ...], list[str]] = {}
     for i in sorted(range(len(sample)), key=awkwardness):

@@ -33,6 +33,7 @@ class Listing:
     header: Markup
     logic: list[Block]
     rest: Markup
+    mostly_tables: bool
     shortened: bool
 
 
@@ -44,7 +45,13 @@ def list_code(program: Program, source: str) -> Listing:
     logic = [block for part in parts[:count] for block in _steps(part, names)]
     whole = "\n\n\n".join(parts[count:])
     rest = "\n\n".join(map(_shortened, whole.split("\n\n")))
-    return Listing(_coloured(header), logic, _coloured(rest), rest != whole)
+    return Listing(
+        _coloured(header),
+        logic,
+        _coloured(rest),
+        2 * (len(whole) - len(rest)) > len(source),
+        rest != whole,
+    )
 
 
 def _steps(function: str, names: dict[str, str]) -> Iterator[Block]:

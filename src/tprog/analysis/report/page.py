@@ -21,7 +21,7 @@ from tprog.export.python import count_lines, to_python
 from tprog.program import syntax as s
 from tprog.program.describe import describe, header, percent
 from tprog.program.graph import inputs_of
-from tprog.program.program import Program, Provenance
+from tprog.program.program import Program
 from tprog.program.size import entries
 from tprog.version import __version__
 
@@ -53,7 +53,7 @@ def render_report(
     mistakes, samples = (evidence.errors, evidence.samples) if evidence and quote_data else ([], [])
     download = len(source) <= _LARGEST_DOWNLOAD
     data = {
-        "program": msgspec.to_builtins(program.replace(provenance=Provenance())),
+        "program": msgspec.to_builtins(program) | {"provenance": None},
         "source": source if download else None,
         "samples": samples or [_made_up_input(program)],
         "errors": [{"tokens": m.tokens, "wrong": min(wrong_tags(m), default=0)} for m in mistakes],

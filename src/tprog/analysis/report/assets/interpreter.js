@@ -41,13 +41,13 @@ function tokenRanks(words) {
 
 // A table as a function of one or two values.
 function tableOf(rows) {
-  const cells = new Map();
-  for (const [key, entry] of rows) {
-    const [first, second] = key.map(decode);
-    if (!cells.has(first)) cells.set(first, new Map());
-    cells.get(first).set(second, entry);
+  const bySecond = new Map(); // a table of one value keeps everything under `undefined`
+  for (const row of rows) {
+    const second = decode(row[0][1]);
+    if (!bySecond.has(second)) bySecond.set(second, new Map());
+    bySecond.get(second).set(decode(row[0][0]), row[1]);
   }
-  return (first, second) => cells.get(first)?.get(second);
+  return (first, second) => bySecond.get(second)?.get(first);
 }
 
 // A term as a function of one position's values, giving the (label, weight) pairs that it casts.
@@ -157,9 +157,11 @@ class Machine {
     switch (variable.type) {
       case "token":
         this.tokenOf.set(variable.name, { words: variable.vocabulary });
-        return this.input(variable.vocabulary.map((word) => [word, [word]]), variable.form);
-      case "wordclass":
-        return this.input(variable.classes, variable.form);
+        return this.input(variable.vocabulary.map((word) => [word, word]), variable.form);
+      case "wordclass": {
+        const meanings = variable.classes.flatMap(([name, words]) => words.map((w) => [w, name]));
+        return this.input(meanings, variable.form);
+      }
       case "position":
         return (state) => state.positions;
       case "ones":
@@ -207,8 +209,8 @@ class Machine {
     return (value) => token.ranks.get(value);
   }
 
-  input(classes, form) {
-    const known = new Map(classes.flatMap(([name, words]) => words.map((word) => [word, name])));
+  input(meanings, form) {
+    const known = new Map(meanings);
     const meaning = (token) => known.get(tokenForm(token, form)) ?? MARKERS.unknown;
     return (state) => state.slots.map((token) => (isMarker(token) ? token : meaning(token)));
   }

@@ -41,59 +41,76 @@ class Playground {
     }
     const labels = this.trace.decisions.map(({ label }) => html("span", { class: "label" }, shown(label)));
     answer.replaceChildren(...labels.flatMap((label) => [label, " "]));
-    const start = this.machine.markerCount ? 1 : 0;
-    const column = this.trace.decisions[focus]?.column ?? this.tellingColumn() ?? start;
-    this.table.show(this.trace, column);
+    const [first] = this.trace.decisions;
+    if (this.machine.program.kind === "tagging") this.showTags(focus);
+    else if (this.isContested(first)) this.showLeads(contest(first));
+    else this.table.show(this.trace, this.trace.columns.findLastIndex((c) => !isMarker(c.token)));
   }
 
-  // The first token that lacks the input's commonest label, or the middle one if all differ.
-  tellingColumn() {
+  isContested(decision) {
+    return decision?.scores?.length > 1;
+  }
+
+  showTags(focus) {
     const { decisions } = this.trace;
+    // By default, the first token that lacks a prevailing label, or else the middle one.
     const counts = decisions.map((one) => decisions.filter((d) => d.label === one.label).length);
-    const most = Math.max(...counts);
-    const rare = counts.findIndex((count) => count < most && 2 * most >= counts.length);
-    return decisions[rare < 0 ? decisions.length >> 1 : rare]?.column;
+    const rare = counts.findIndex((count) => count < Math.max(...counts));
+    const prevails = 2 * Math.max(...counts) > counts.length && rare >= 0;
+    const chosen = decisions[focus ?? (prevails ? rare : decisions.length >> 1)];
+    const cells = new Map(decisions.map(({ column, label }) => [column, html("span", {}, shown(label))]));
+    this.table.show(this.trace, chosen?.column ?? 0, { name: "output", cells });
+  }
+
+  // What each token adds to the lead of a classifier's answer.
+  showLeads({ reasons }) {
+    const leads = this.trace.columns.map(() => 0);
+    for (const { column, margin } of reasons) if (column !== undefined) leads[column] += margin;
+    const cells = new Map(leads.map((lead, column) =>
+      [column, lead ? html("span", { class: side(lead) }, signed(lead)) : null]));
+    this.table.show(this.trace, argmax(leads), { name: "adds to lead", cells });
   }
 
   explain(column) {
     const { decisions, columns } = this.trace;
     const decision = decisions.find((each) => (each.column ?? column) === column);
-    const { labels } = this.machine.program;
-    if (!decision?.scores || labels.length < 2) return byId("why").replaceChildren();
-    const best = argmax(decision.scores);
-    const second = argmax(decision.scores.map((score, i) => (i === best ? -Infinity : score)));
-    const margin = decision.scores[best] - decision.scores[second];
+    if (!this.isContested(decision)) return byId("why").replaceChildren();
+    const { best, second, reasons } = contest(decision);
+    const { labels, kind } = this.machine.program;
+    const lead = decision.scores[best] - decision.scores[second];
     const bold = (value) => html("b", {}, html("bdi", {}, shown(value)));
-    const place = decision.column === undefined ? [] : [" at ", bold(columns[column].token)];
-    const heading = html("h3", {}, "Why ", bold(labels[best]), " beat ", bold(labels[second]), place,
-      margin ? `, by ${counted(margin, "vote")}` : ": a tie goes to the label listed first");
-    const reasons = this.reasons(decision, best, second);
-    const largest = Math.max(...reasons.map((reason) => Math.abs(reason.margin)));
-    const rows = reasons.map((reason) => html("li", { class: reason.margin > 0 ? "for" : "against" },
-      html("span", { class: "reason" }, reason.text),
+    const heading = html("h3", {}, "Why ", bold(labels[best]), " beat ", bold(labels[second]),
+      kind === "tagging" ? [" at ", bold(columns[column].token)] : [],
+      lead ? `, by ${counted(lead, "vote")}` : ": a tie goes to the label listed first");
+    const named = reasons.slice(0, MOST_REASONS).map(({ inputs, key, column: at, margin }) => {
+      if (!inputs) return [margin, "bias"];
+      const parts = inputs.map((name, i) =>
+        [i ? " " : "", html("span", {}, `${name} = `, bold(key[i]), i + 1 < inputs.length ? "," : "")]).flat();
+      const isNamed = kind === "tagging" || key.includes(columns[at].token.toLowerCase());
+      return [margin, isNamed ? parts : [...parts, " at ", bold(columns[at].token)]];
+    });
+    const rest = reasons.slice(MOST_REASONS).map(({ margin }) => margin);
+    if (rest.length) named.push([rest.reduce((a, b) => a + b), counted(rest.length, "other")]);
+    const largest = Math.max(1, ...named.map(([margin]) => Math.abs(margin)));
+    const rows = named.map(([margin, text]) => html("li", { class: side(margin) },
+      html("span", { class: "amount" }, signed(margin)),
       html("span", { class: "track both" },
-        html("span", { style: `width:${(50 * Math.abs(reason.margin)) / largest}%` })),
-      html("span", { class: "amount" }, reason.margin.toLocaleString("en", { signDisplay: "exceptZero" }))));
+        html("span", { style: `width:${(50 * Math.abs(margin)) / largest}%` })),
+      html("span", { class: "reason" }, text)));
     byId("why").replaceChildren(heading, html("ul", { class: "bars" }, rows));
   }
+}
 
-  // The largest contributions to the winner's lead, then the rest as one sum.
-  reasons(decision, best, second) {
-    const reasons = decision.cast.map(({ inputs, key, column, votes }) => {
-      const weights = new Map(votes);
-      const text = inputs.map((name, i) => `${name} = ${shown(key[i])}`).join(", ");
-      const token = html("b", {}, html("bdi", {}, shown(this.trace.columns[column].token)));
-      return {
-        text: decision.column === undefined ? [token, " ", text] : text,
-        margin: (weights.get(best) ?? 0) - (weights.get(second) ?? 0),
-      };
-    });
-    reasons.push({ text: "bias", margin: decision.bias[best] - decision.bias[second] });
-    const telling = reasons.filter((reason) => reason.margin);
-    telling.sort((a, b) => Math.abs(b.margin) - Math.abs(a.margin));
-    if (telling.length <= MOST_REASONS + 1) return telling;
-    const rest = telling.splice(MOST_REASONS);
-    const margin = rest.reduce((total, reason) => total + reason.margin, 0);
-    return [...telling, { text: counted(rest.length, "other"), margin }];
-  }
+const signed = (number) => number.toLocaleString("en", { signDisplay: "exceptZero" });
+const side = (margin) => (margin < 0 ? "against" : "for");
+
+// The winner, the runner-up, and the ballots that set them apart, the weightiest first.
+function contest({ scores, bias, cast }) {
+  const best = argmax(scores);
+  const second = argmax(scores.map((score, i) => (i === best ? -Infinity : score)));
+  const reasons = [...cast, { votes: bias.entries() }].map((ballot) => {
+    const weights = new Map(ballot.votes);
+    return { ...ballot, margin: (weights.get(best) ?? 0) - (weights.get(second) ?? 0) };
+  }).filter(({ margin }) => margin);
+  return { best, second, reasons: reasons.sort((a, b) => Math.abs(b.margin) - Math.abs(a.margin)) };
 }

@@ -10,7 +10,6 @@ class TraceTable {
     this.root = byId("trace");
     this.variables = variables;
     this.onChoose = onChoose;
-    this.isTagger = machine.program.kind === "tagging";
     this.heads = new Map(machine.program.variables.filter((v) => v.selector).map((v) => [v.name, v]));
     // Heads that look a fixed distance away have the least to show.
     const heads = [...this.heads.values()];
@@ -25,7 +24,8 @@ class TraceTable {
     this.root.replaceChildren();
   }
 
-  show(trace, column) {
+  // `footer` is { name, cells }, where `cells` maps columns to elements.
+  show(trace, column, footer) {
     this.trace = trace;
     const tokens = trace.columns.map(({ token, position }, index) =>
       html("th", { scope: "col" }, button({
@@ -33,9 +33,7 @@ class TraceTable {
         click: () => this.choose(index),
         keydown: (event) => moveWithArrows(event, all("#trace thead button")),
       }, html("small", {}, `${position}`), html("bdi", {}, shown(token)))));
-    const labels = new Map(trace.decisions.map((decision) => [decision.column, decision.label]));
-    const output = trace.columns.map((_, index) =>
-      html("td", {}, labels.has(index) ? html("span", {}, shown(labels.get(index))) : null));
+    const last = trace.columns.map((_, index) => html("td", {}, footer?.cells.get(index) ?? null));
     const click = (event) => {
       const index = event.target.closest("td")?.cellIndex;
       if (index && !event.target.closest(".band")) this.choose(index - 1);
@@ -44,7 +42,7 @@ class TraceTable {
     this.root.replaceChildren(html("table", { click },
       html("thead", {}, html("tr", {}, name("input"), tokens)),
       this.variables.map((variable) => this.rowsOf(variable)),
-      this.isTagger ? html("tfoot", {}, html("tr", {}, name("output"), output)) : null));
+      footer ? html("tfoot", {}, html("tr", {}, name(footer.name), last)) : null));
     this.choose(column);
   }
 
@@ -83,7 +81,7 @@ class TraceTable {
   choose(column) {
     this.column = column;
     for (const cell of all("#trace .chosen, #trace .seen")) cell.classList.remove("chosen", "seen");
-    for (const row of all("#trace tr:not(.band, .source)")) {
+    for (const row of all("#trace tr:not(.band)")) {
       row.cells[column + 1]?.classList.add("chosen");
     }
     for (const row of all("#trace tr.source")) {
@@ -112,7 +110,9 @@ class TraceTable {
       });
       // The chosen arrows go last, so that they lie on top.
       arrows.push(...arrows.splice(this.column, 1));
-      band.replaceChildren(...arrows.filter(Boolean));
+      const box = boxes[this.column];
+      const stripe = box && svg("rect", { x: box.left - boxes[0].left, width: box.width, height: "100%" });
+      band.replaceChildren(...[stripe, ...arrows].filter(Boolean));
     }
   }
 }

@@ -1,7 +1,7 @@
 // Searchable lists of words: word classes, and words that carry votes of their own.
 
 const WORDS_AT_FIRST = 24;
-const CLASSES_AT_FIRST = 12;
+const CLASSES_AT_FIRST = matchMedia("(max-width: 600px)").matches ? 4 : 12;
 // Fewer weighted words than this are easier to read in the code.
 const FEWEST_WEIGHTED = 30;
 
@@ -21,8 +21,15 @@ function wordLists(machine) {
     .filter((term) => term.inputs.every((name) => machine.tokenOf.get(name)))
     .map((term) => ({
       title: `votes of ${term.inputs.join(" + ")}${where}`,
-      groups: groupByVote(term.rows, choices),
+      term,
+      get groups() { // grouped when first shown, so that a large page opens quickly
+        return (this.grouped ??= groupByVote(term.rows, choices));
+      },
     })));
+  // A token's own words come first, the longest list of them foremost.
+  const isOwn = ({ inputs }) => inputs.length === 1
+    && variables.some(({ name, type }) => name === inputs[0] && type === "token");
+  weighted.sort(({ term: a }, { term: b }) => isOwn(b) - isOwn(a) || b.rows.length - a.rows.length);
   return [...classes, ...weighted];
 }
 
