@@ -72,16 +72,7 @@ def assemble(parts: Sequence[Rows], request: Request, from_files: bool = True) -
     if from_files and not set(labels) <= set(request.labels):
         dataset = settle_spellings(dataset, request.options, locate, notes)
     skipped = sum(len(lines) for rows in parts for lines in rows.report.skipped.values())
-    return Loaded(dataset, (*_describe(parts), *notes, summarise(dataset)), skipped)
-
-
-def summarise(dataset: Dataset) -> str:
-    lengths = list(map(len, dataset.sequences))
-    return (
-        f"{len(dataset):,} examples for {dataset.kind}, of {min(lengths, default=0):,} to "
-        f"{max(lengths, default=0):,} tokens (split as {dataset.tokenizer}), with "
-        f"{len(count_labels(dataset)):,} labels"
-    )
+    return Loaded(dataset, (*_describe(parts), *notes), skipped)
 
 
 def check_kind(found: Kind, expected: Kind | None, name: str) -> None:
@@ -160,8 +151,4 @@ def _describe(parts: Sequence[Rows]) -> list[str]:
 
 
 def _skips(report: Report) -> list[str]:
-    return [
-        f"skipped {len(lines):,} row{'s' * (len(lines) > 1)} with {reason} "
-        f"({report.places(sorted(lines))})"
-        for reason, lines in report.skipped.items()
-    ]
+    return [f"skipped {report.count(at, f' with {why}')}" for why, at in report.skipped.items()]

@@ -1,20 +1,22 @@
 """What kind of thing a source is, and the parts that it comes in."""
 
+import contextlib
+import gc
 import itertools
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tprog.data.assembly import Loaded, assemble, check_kind, summarise
+from tprog.data.assembly import Loaded, assemble, check_kind
 from tprog.data.corpora import CORPORA, Corpus
 from tprog.data.dataset import Dataset
 from tprog.data.labels import brief
 from tprog.data.paths import entries, existing_paths, read_paths, split_folder
 from tprog.data.readers.file import read_texts
 from tprog.data.readers.records import read_objects
-from tprog.data.readers.rows import Report, Request, Rows
+from tprog.data.readers.rows import Request, Rows
 from tprog.data.spelling import match_labels
 from tprog.data.tasks import TASKS
 from tprog.errors import TprogError
@@ -36,7 +38,7 @@ class Origin:
 
     name: str
     parts: dict[str, Any]
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
 
     def read(self, splits: Sequence[str], request: Request) -> Loaded:
         """These parts, as one data set."""
@@ -44,11 +46,24 @@ class Origin:
         if isinstance(given, Dataset):
             check_kind(given.kind, request.kind, self.name)
             dataset = match_labels(given, request.labels, request.options)
-            return Loaded(dataset, (summarise(dataset),))
-        if isinstance(given, _Examples):
-            return assemble([read_objects(given.items, request)], request, from_files=False)
-        rows = [each for split in splits for each in _read(self.parts[split], request)]
-        return assemble(rows, request)
+            return Loaded(dataset, ())
+        with _collector_paused():
+            if isinstance(given, _Examples):
+                return assemble([read_objects(given.items, request)], request, from_files=False)
+            rows = [each for split in splits for each in _read(self.parts[split], request)]
+            return assemble(rows, request)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of lists and no cycles, so looking for cycles only wastes time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -89,7 +104,9 @@ def _path_origin(paths: list[Path]) -> Origin:
         return Origin(name, {"train": paths})
     used = set(itertools.chain.from_iterable(splits.values()))
     unused = [path.name for path in entries(paths[0]) if path not in used]
-    parts = {split: splits[split] for split in ("train", "valid", "test") if split in splits}
+    parts: dict[str, Any] = {
+        split: splits[split] for split in ("train", "valid", "test") if split in splits
+    }
     return Origin(name, parts, (f"{name}: not read: {brief(unused)}",) if unused else ())
 
 
@@ -111,6 +128,6 @@ def _read(part: list[Path] | _Slices, request: Request) -> list[Rows]:
         rows = read_texts(path, request)
         kept = slice(round(part.start * len(rows.inputs)), round(part.end * len(rows.inputs)))
         texts = rows.inputs[kept]
-        report: Report = replace(rows.report, found=[*rows.report.found, f"all labelled {label}"])
+        report = replace(rows.report, found=[*rows.report.found, f"all labelled {label}"])
         parts.append(Rows(report, texts, [label] * len(texts), rows.lines[kept]))
     return parts

@@ -1,4 +1,4 @@
-"""Several files or folders as one source: more rows, a file for each class, or a folder for each."""
+"""Several files or folders as one source: more rows, or a file or folder for each class."""
 
 import glob
 import os

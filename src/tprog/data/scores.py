@@ -92,7 +92,7 @@ def score(kind: Kind, targets: Sequence[Any], predictions: Sequence[Any]) -> Sco
         "examples": len(targets),
     }
     if kind == "classification":
-        means = {
+        means: dict[str, Any] = {
             name: _share(sum(map(operator.attrgetter(name), classes)), len(classes))
             for name in ("precision", "recall", "f1")
         }

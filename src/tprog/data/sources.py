@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 from msgspec import structs
 
-from tprog.data.assembly import Loaded, check_kind, summarise
+from tprog.data.assembly import Loaded, check_kind
 from tprog.data.dataset import Dataset, Problem
 from tprog.data.labels import brief, count_labels
 from tprog.data.options import ReadOptions
@@ -92,7 +92,7 @@ def load_splits(
         else:
             continue
         held[split] = part.dataset
-        description += [*part.description[:-1], *_against_training(part.dataset, whole, split)]
+        description += [*part.description, *_against_training(part.dataset, whole, split)]
     missing = [split for split in given if split not in held]
     train, *parts = cut(whole, [HELD_OUT] * len(missing), rng)
     if missing and (len(whole) < MIN_EXAMPLES or not all(parts)):
@@ -107,7 +107,8 @@ def load_splits(
         train, held["valid"], labels, bool(spec and spec.causal) if causal is None else causal
     )
     description.append(
-        f"{len(train):,} to train on, {len(problem.valid):,} to validate, "
+        f"{whole.kind.capitalize()} with {len(labels):,} labels, tokenised as {whole.tokenizer}: "
+        f"{len(train):,} examples to train on, {len(problem.valid):,} to validate, "
         f"{len(held.get('test', ())):,} to test"
     )
     data_hash = fingerprint(train, problem.valid, held.get("test"))
@@ -126,7 +127,7 @@ def load_for(
     monitor = monitor or Monitor()
     request = _expecting(options or ReadOptions(), program.kind, program.labels, program.tokenizer)
     loaded = _held_out(source, "test", request, seed, monitor)
-    for line in loaded.description[:-1]:
+    for line in loaded.description:
         monitor.note(line)
     if unknown := _unknown_labels(loaded.dataset, program.labels):
         monitor.note(f"Labels that the program does not list: {brief(unknown)}")
@@ -189,7 +190,7 @@ def _held_out(source: Any, split: str, request: Request, seed: int, monitor: Mon
     check_kind(spec.kind, request.kind, spec.name)
     whole = origin.parts["train"]
     part = cut(whole, [HELD_OUT] * 2, rng)[1 + (split == "test")] or whole
-    return Loaded(match_labels(part, request.labels, request.options), (summarise(part),))
+    return Loaded(match_labels(part, request.labels, request.options), ())
 
 
 def _learnable_labels(dataset: Dataset, name: str) -> tuple[Label, ...]:

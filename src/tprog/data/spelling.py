@@ -58,7 +58,7 @@ def settle_spellings(
         for label, count in count_labels(dataset):
             if isinstance(label, str):
                 groups[form(label)].append((label, count))
-        changes = {}
+        changes: dict[tuple[bool, Label], Label] = {}
         for group in (each for each in groups.values() if len(each) > 1):
             (usual, most), *others = sorted(group, key=lambda pair: -pair[1])
             if form is label_text and options.label_case == "keep":

@@ -11,6 +11,7 @@ from tprog.data.readers import names
 from tprog.data.readers.profile import Profile
 from tprog.data.readers.rows import NoLabelsError, Report, Request, share, spread
 from tprog.errors import TprogError, did_you_mean
+from tprog.program.text import TOKENIZERS, Tokenizer
 
 
 @dataclass
@@ -128,23 +129,24 @@ def _aligned(table: Table, text: int, other: int) -> bool:
     return alignment(table.columns[text], table.columns[other]) is not None
 
 
-def alignment(texts: Sequence[Any], tags: Sequence[Any]) -> str | None:
-    """The tokeniser that gives as many tokens as there are tags in nearly every row, if any."""
+def alignment(
+    texts: Sequence[Any], tags: Sequence[Any], ways: Sequence[Tokenizer] = ("whitespace", "chars")
+) -> Tokenizer | None:
+    """The first of `ways` that gives as many tokens as there are tags in nearly every row."""
     pairs = [
         (text, tag)
         for text, tag in zip(spread(texts, 300), spread(tags, 300), strict=True)
         if isinstance(text, str | list) and isinstance(tag, str | list) and text and tag
     ]
-    for tokenizer, split in (("whitespace", str.split), ("chars", list)):
+    for way in ways:
+        split = TOKENIZERS[way]
         sizes = [[len(split(c) if isinstance(c, str) else c) for c in pair] for pair in pairs]
         if share(a == b for a, b in sizes) < 0.8 or share(b > 1 for _, b in sizes) < 0.3:
             continue
-        # Class names could match by chance only if there were few, and of one length.
-        kinds = len({str(tag) for _, tag in pairs})
-        if isinstance(pairs[0][1], list) or len({b for _, b in sizes}) > 2 or kinds > 12:
-            return tokenizer
-        if tokenizer == "whitespace" and 2 * kinds > len(pairs):
-            return tokenizer
+        # A few class names of one length can match by chance, as "Ala" does the codon "GCU".
+        varied = len({b for _, b in sizes}) > 2 or 2 * len({str(t) for _, t in pairs}) > len(pairs)
+        if varied or isinstance(pairs[0][1], list):
+            return way
     return None
 
 

@@ -3,12 +3,12 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tprog.data.labels import brief
 from tprog.data.readers import names
 from tprog.data.readers.columns import find_column
-from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows, share
+from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows, share, spread
 from tprog.data.scores import are_entity_tags
 from tprog.errors import TprogError
 
@@ -35,86 +35,90 @@ def looks_like_conll(lines: Sequence[str], request: Request) -> bool:
         return True
     tabs = _uses_tabs(lines)
     sentences = _sentences(lines, tabs)
-    rows = [fields for sentence in sentences for _, fields in sentence]
-    width = _usual_width(rows)
-    if width < 2 or share(len(row) == width for row in rows) < 0.75:
+    every = [fields for sentence in sentences for _, fields in sentence]
+    width = _usual_width(every)
+    rows = [row for row in every if len(row) == width]
+    if width < 2 or len(rows) < 0.75 * len(every) or request.kind == "classification":
         return False
-    rows = [row for row in rows if len(row) == width]
-    columns = list(zip(*rows, strict=True))
     if share(" " in row[0].strip() or " " in row[1] for row in rows) > 0.1:
         return False
     if not tabs and max(share(mark in "".join(row) for row in rows) for mark in ",;") > 0.7:
         return False
-    entities = any(_are_entities(column) for column in (columns[0], columns[-1]))
+    if len(sentences) == 1 and rows[0][0].lower().startswith("sent"):
+        return False  # a table that numbers its sentences
+    first, *others = zip(*rows, strict=True)
     if not request.labelled:
-        known = any(
-            request.known_share(c) > 0.8 and share(map(set(columns[0]).__contains__, c)) < 0.3
-            for c in columns[1:]
-        )
+        # A tagger's input can be lines of symbols that are also its labels, as in sorting.
+        apart = (column for column in others if share(map(set(first).__contains__, column)) < 0.3)
+        known = any(request.known_share(column) > 0.8 for column in apart)
         return request.kind == "tagging" and (known or (tabs and len(sentences) > 1))
-    if entities or request.kind is not None:
-        return entities or request.kind == "tagging"
-    # Blank lines after every row, or just a few, are spacing in a table.
-    lengths = sorted(map(len, sentences))
-    if len(lengths) < 2 or len(rows) < 1.2 * len(lengths) or len(rows) > 400 * (len(lengths) - 1):
+    if request.kind == "tagging" or _are_entities(first) or _are_entities(others[-1]):
+        return True
+    if not _are_sentences(sentences):
         return False
-    if len(lengths) < 4 and (lengths[-1] > 15 or names.is_known(rows[0][-1])):
+    return tabs or min(len(set(column)) for column in (first, *others)) <= 5 + len(rows) / 2
+
+
+def _are_sentences(runs: Sequence[Sequence[_Line]]) -> bool:
+    """Not if blank lines only space a table out: after each row, here and there, or by class."""
+    lengths = list(map(len, runs))
+    if len(runs) < 2 or not 1.2 * len(runs) <= sum(lengths) <= 400 * (len(runs) - 1):
         return False
-    alike = share(len({fields[-1] for _, fields in s}) == 1 for s in sentences if len(s) > 1) == 1
-    return (tabs and not alike) or (
-        not tabs and min(len(set(c)) for c in columns) <= 5 + len(rows) / 2
-    )
+    if len(runs) < 4 and (max(lengths) > 15 or names.is_known(runs[0][0][1][-1])):
+        return False
+    return any(len({fields[-1] for _, fields in run}) > 1 for run in runs)
 
 
 def read_conll(lines: Sequence[str], report: Report, request: Request) -> Rows:
-    tabs = _uses_tabs(lines)
-    sentences = _sentences(lines, tabs)
-    rows = [fields for sentence in sentences for _, fields in sentence]
-    width = _usual_width(rows)
+    sentences = _sentences(lines, _uses_tabs(lines))
+    width = _usual_width([fields for sentence in spread(sentences) for _, fields in sentence])
     header = _take_header(sentences, width, report, request)
-    if not sentences:
+    report.found.append("CoNLL columns")
+    regular = [fields for each in spread(sentences) for _, fields in each if len(fields) == width]
+    if not regular:
         return Rows(report, [], [], [])
-    regular = [row for row in rows[header is not None :][:50_000] if len(row) == width]
     columns = list(zip(*regular, strict=True))
-    numbered = width > 2 and all(
-        [fields[0] for _, fields in sentence]
-        in ([str(i + first) for i in range(len(sentence))] for first in (0, 1))
-        for sentence in sentences[:50]
-    )
+    numbered = width > 2 and all(map(_is_numbered, sentences[:50]))
     token, label = _choose(columns, header, int(numbered), report, request)
-    report.found += ["CoNLL columns", f"tokens in column {token + 1}"]
+    report.found.append(f"tokens in column {token + 1}")
+    ragged = [line for sentence in sentences for line in sentence if len(line[1]) != width]
+    known = None
     if label is not None:
         report.found.append(f"labels in column {label + 1} of {width}")
-    known = {row[label] for row in rows if len(row) == width} if label is not None else set()
-    for sentence in sentences:
-        for number, fields in sentence:
-            if len(fields) == width:
-                continue
-            extra = len(fields) - width
-            if label is None or (
-                label < len(fields)
-                and fields[label] in known
-                and (extra < 0 or fields[-1] not in known)
-            ):
-                if token < len(fields):
-                    continue
-            elif extra > 0 and token < label and fields[label + extra] in known:
-                fields[token : token + extra + 1] = [" ".join(fields[token : token + extra + 1])]
-                continue
-            elif (
-                extra == -1
-                and token == 0
-                and lines[number - 1][0] == " "
-                and fields[label - 1] in known
-            ):
-                fields.insert(0, " ")  # the token is itself a space
-                continue
+        if ragged:
+            known = {f[label] for sentence in sentences for _, f in sentence if len(f) == width}
+    for number, fields in ragged:
+        if lines[number - 1][0] == " " and token == 0 and len(fields) == width - 1:
+            fields.insert(0, " ")  # the token is itself a space
+        if not _mend(fields, width, token, label, known or ()):
             raise report.error(
                 number,
                 f"{brief(lines[number - 1])} does not have the {width} columns of the other "
                 "lines. Give each token its label, with a blank line between sentences.",
             )
     return _rows(sentences, token, label, report)
+
+
+def _is_numbered(sentence: Sequence[_Line]) -> bool:
+    ids = [fields[0] for _, fields in sentence]
+    return any(ids == list(map(str, range(first, first + len(ids)))) for first in (0, 1))
+
+
+def _mend(
+    fields: list[str], width: int, token: int, label: int | None, known: Collection[str]
+) -> bool:
+    """Whether a line of another width can be read: it has stray columns, or spaces in its token."""
+    extra = len(fields) - width
+    if label is None:
+        return token < len(fields)
+    if (
+        extra > 0
+        and token < label
+        and fields[label + extra] in known
+        and fields[label] not in known
+    ):
+        fields[token : token + extra + 1] = [" ".join(fields[token : token + extra + 1])]
+    return max(token, label) < len(fields) and fields[label] in known
 
 
 def read_conllu(lines: Sequence[str], report: Report, request: Request) -> Rows:
@@ -173,16 +177,13 @@ def _uses_tabs(lines: Sequence[str]) -> bool:
 
 def _fields(line: str, tabs: bool) -> list[str]:
     """Only tabs and ASCII spaces divide fields: other white space can be a token."""
-    if tabs and "\t" in line:
-        fields = line.rstrip(" \t").split("\t")
-        if " " in line or "" in fields:
-            return [
-                field.strip(" ") or " "
-                for i, field in enumerate(fields)
-                if field.strip(" ") or (field and not i)
-            ]
-        return fields
-    return line.split() if line.isascii() else [f for f in line.replace("\t", " ").split(" ") if f]
+    if not (tabs and "\t" in line):
+        return line.split() if line.isascii() else re.findall("[^ \t]+", line)
+    first, *others = line.split("\t")
+    if first and " " not in line and "" not in others:
+        return [first, *others]
+    tail = [field.strip(" ") for field in others if field.strip(" ")]
+    return [first.strip(" ") or " ", *tail] if first or len(others) == 1 else tail
 
 
 def _sentences(lines: Sequence[str], tabs: bool) -> list[list[_Line]]:

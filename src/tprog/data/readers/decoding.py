@@ -78,7 +78,7 @@ def _guess(data: bytes) -> tuple[str, str]:
             return data.decode(encoding), f"{encoding} (a guess; --encoding overrides it)"
         except UnicodeDecodeError:
             pass
-    return codecs.charmap_decode(data, "strict", _WESTERN)[0], "Latin-1 (Windows-1252)"  # type: ignore[arg-type]
+    return codecs.charmap_decode(data, "strict", _WESTERN)[0], "Latin-1 (Windows-1252)"
 
 
 def _other_script(sample: bytes) -> str | None:

@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from tprog.data.labels import brief
-from tprog.data.readers.grid import table_from_grid
+from tprog.data.readers.grid import Grid, table_from_grid
 from tprog.data.readers.rows import Report, Request, Rows
 from tprog.data.readers.table import read_table
 from tprog.data.streams import ZIP_MAGIC
@@ -36,10 +36,9 @@ def read_excel(data: bytes, report: Report, request: Request) -> Rows:
         if others := [brief(other) for other in sheets if other != title and sheets[other]]:
             attempt.remarks.append(f"not read: sheet {', '.join(others[:9])} (--sheet chooses)")
         rows = [list(map(_text, row)) for row in sheets[title]]
+        grid = Grid(attempt, rows, range(1, len(rows) + 1))
         try:
-            return read_table(
-                table_from_grid(rows, range(1, len(rows) + 1), attempt, request), request
-            )
+            return read_table(table_from_grid(grid, request), request)
         except TprogError as error:
             errors.append(error)
     raise errors[0] if errors else TprogError(f"{report.name} is empty.")

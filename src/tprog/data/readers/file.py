@@ -12,7 +12,7 @@ from tprog.data.readers import conll, lines
 from tprog.data.readers.decoding import decode, split_lines
 from tprog.data.readers.delimited import find_separator, read_delimited
 from tprog.data.readers.excel import is_workbook, read_excel
-from tprog.data.readers.grid import names_columns
+from tprog.data.readers.header import names_columns
 from tprog.data.readers.records import read_json
 from tprog.data.readers.rows import Report, Request, Rows, share
 from tprog.data.streams import plain_name, read_bytes
@@ -22,9 +22,8 @@ _TABLES = (".csv", ".tsv", ".tab", ".psv")
 _ENDINGS: dict[str, Format] = {
     ".json": "json", ".jsonl": "json", ".ndjson": "json", ".conllu": "conllu",
     ".conll": "conll", ".iob": "conll", ".iob2": "conll", ".bio": "conll",
-    ".xlsx": "excel",
 }  # fmt: skip
-_JSON = re.compile(r'\s*(//.*\s*)*+(\[\s*)?(\{\s*"(?:[^"\\\n]|\\.)*+"\s*:|\[\s*\[?\s*")')
+_JSON = re.compile(r'\s*+(//.*\s*+)*+(\[\s*+)?(\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\[\s*+\[?\s*+")')
 _HEAD = 1 << 16
 
 
@@ -34,7 +33,7 @@ def read_file(source: Path | IO[bytes], request: Request, alone: bool = True) ->
     ending = PurePath(plain_name(name)).suffix.lower()
     report, options = Report(name), request.options
     data = read_bytes(source, name)
-    if is_workbook(data) or (options.format == "excel" and data):
+    if data and (is_workbook(data) or options.format == "excel"):
         return read_excel(data, report, request)
     text, encoding = decode(data, name, options.encoding)
     del data
@@ -74,35 +73,27 @@ def read_file(source: Path | IO[bytes], request: Request, alone: bool = True) ->
 
 def _find_format(text: str, head: Sequence[str], ending: str, request: Request) -> Format | None:
     """None leaves a table or plain text. What a file holds counts for more than its name."""
-    if request.options.separator is not None and ending not in _ENDINGS:
-        if not (
-            request.options.separator in (" ", "\t", "tab", "\\t", "space")
-            and conll.looks_like_conll(head, request)
-        ):
-            return "csv"
-        return "conll"
-    if _JSON.match(text) and (request.labelled or _is_json(text, head)) and ending not in _TABLES:
+    if request.options.separator not in (None, " ", "\t", "space", "tab", "\\t"):
+        return "csv"
+    if _JSON.match(text) and _is_json(text, head):
         return "json"
     if conll.looks_like_conllu(head):
         return "conllu"
-    if ending in _ENDINGS and _ENDINGS[ending] != "excel":
-        wide = (
-            share(len(line.split()) >= 10 for line in head if line.strip() and line[0] != "#") > 0.5
-        )
-        return "conll" if ending == ".conllu" and not wide else _ENDINGS[ending]
+    if ending == ".conllu":
+        rows = [line.split() for line in head if line.strip() and line[0] != "#"]
+        return "conllu" if share(len(row) >= 10 for row in rows) > 0.3 else "conll"
+    if ending in _ENDINGS:
+        return _ENDINGS[ending]
     if lines.looks_like_fasttext(head):
         return "fasttext"
     if ending not in _TABLES and lines.looks_like_trec(head):
         return "trec"
-    numbered_rows = any(
-        re.match(r"sent", line, re.IGNORECASE) and "\t" in line for line in head[:1]
-    )
-    if conll.looks_like_conll(head, request) and not (numbered_rows and all(map(str.strip, head))):
+    if conll.looks_like_conll(head, request):
         return "conll"
+    if request.options.separator is not None:
+        return "csv"
     if request.kind != "classification" and ending not in _TABLES and lines.looks_slashed(head):
         return "slashed"
-    if request.labelled and _JSON.match(text) and _is_json(text, head):
-        return "json"
     return None
 
 

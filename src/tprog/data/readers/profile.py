@@ -60,9 +60,15 @@ class Profile:
 
     @cached_property
     def repeats(self) -> bool:
-        """Whether the values are short and recur, as labels do."""
-        recur = len(self.counts) <= max(0.5 * len(self.texts), min(2, len(self.texts) - 1))
-        return bool(self.texts) and recur and self.words <= 6
+        """Whether the values are short and keep coming back, as labels do."""
+        few = len(self.counts) <= max(0.5 * len(self.texts), min(2, len(self.texts) - 1))
+        return bool(self.texts) and few and self.words <= 6
+
+    @cached_property
+    def recurs(self) -> bool:
+        """Like `repeats`, but allowing for a header among a few values."""
+        once = list(self.counts.values()).count(1)
+        return self.words <= 6 and once < len(self.texts) and once <= 1 + 0.3 * len(self.texts)
 
 
 def parse_list(cell: str) -> list[Any] | None:

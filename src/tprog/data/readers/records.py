@@ -20,8 +20,8 @@ _SHAPE = 'An example is {"text": "...", "label": "..."} or {"tokens": [...], "la
 
 def read_json(text: str, report: Report, request: Request) -> Rows:
     values, lines = _values(text, report)
-    whole = len(values) == 1 and _as_records(values[0])
-    if whole is False or whole is None:
+    whole = _as_records(values[0]) if len(values) == 1 else None
+    if whole is None:
         report.found.append("JSON Lines")
         return _read_records(values, lines, report, request)
     report.found.append("JSON")
@@ -144,18 +144,9 @@ def _read_records(
     for record, line in zip(records, lines, strict=True):
         if type(record) is not shape or not (shape in (dict, list) or not request.labelled):
             raise report.error(line, f"{brief(record)} is not an example. {_SHAPE}")
-    pairs = shape is list and all(len(record) == 2 for record in records)
     if shape is not dict and not request.labelled:
-        firsts = (
-            [r[0] for r in records]
-            if pairs
-            and request.known_share([r[1] for r in records]) > 0.8
-            and request.kind == "classification"
-            or pairs
-            and isinstance(records[0][0], list)
-            else records
-        )
-        return read_table(Table(report, None, [firsts], lines), request)
+        inputs = [record[0] for record in records] if _are_pairs(records, request) else records
+        return read_table(Table(report, None, [inputs], lines), request)
     if shape is list:
         records = [dict(enumerate(record)) for record in records]
     elif any(isinstance(value, dict) for record in records[:100] for value in record.values()):
@@ -172,6 +163,16 @@ def _read_records(
                 both = [b if a is None else a for a, b in zip(first, second, strict=True)]
                 columns[header.index(pair[0])] = columns[header.index(pair[1])] = both
     return read_table(Table(report, header if shape is dict else None, columns, lines), request)
+
+
+def _are_pairs(records: list[Any], request: Request) -> bool:
+    """Whether records to predict on are [input, label], and not inputs of two tokens."""
+    if not all(isinstance(record, list) and len(record) == 2 for record in records):
+        return False
+    labelled = request.known_share([label for _, label in records]) > 0.8
+    return any(isinstance(part, list) for part in records[0]) or (
+        labelled and request.kind == "classification"
+    )
 
 
 def _flatten(record: dict[Any, Any]) -> dict[Any, Any]:

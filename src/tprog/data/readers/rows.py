@@ -58,6 +58,10 @@ class Report:
         plural, more = "s" * (len(lines) > 1), ", ..." * (len(lines) > 3)
         return f"{self.unit}{plural} {', '.join(map(str, lines[:3]))}{more}"
 
+    def count(self, lines: Sequence[int], which: str = "") -> str:
+        """Such as "2 rows with no label (lines 3, 8)"."""
+        return f"{len(lines):,} row{'s' * (len(lines) > 1)}{which} ({self.places(sorted(lines))})"
+
 
 class Several(tuple[Any, ...]):
     """More than one label for a whole text."""

@@ -12,7 +12,7 @@ from tprog.data.readers.rows import Request, Rows, Several, share, spread
 from tprog.data.readers.spans import are_spans, tag_spans
 from tprog.data.scores import are_entity_tags
 from tprog.errors import TprogError
-from tprog.program.text import TOKENIZERS
+from tprog.program.text import TOKENIZERS, Tokenizer
 
 _SENTENCE = {"sentence", "sent", "sentenceid", "utterance", "seq", "sequence", "doc", "document"}
 
@@ -120,34 +120,21 @@ def _shape_targets(rows: Rows, request: Request) -> None:
     if are_spans(rows.targets):
         tag_spans(rows, request)
         return
-    split = share(isinstance(given, list) for given in spread(rows.inputs)) > 0.5
-    listed = [target for target in spread(rows.targets) if isinstance(target, list)]
-    tokenizer = (
-        None
-        if request.kind == "classification" and not listed
-        else alignment(rows.inputs, rows.targets)
-    )
-    if tokenizer is None and split and listed:
-        # Lists of one label beside longer inputs are classes; otherwise lengths are at fault.
-        sizes = [
-            (len(a), len(b))
-            for a, b in zip(rows.inputs, rows.targets, strict=True)
-            if isinstance(b, list)
-        ]
-        if share(b == 1 < a for a, b in sizes) < 0.5:
-            tokenizer = "whitespace"
-    if tokenizer is None and listed and not split:
-        chosen = request.options.tokenize or "words"
-        tokens = [
-            TOKENIZERS[chosen](text) if isinstance(text, str) else text for text in rows.inputs
-        ]
-        if alignment(tokens, rows.targets):
-            rows.inputs, rows.tokenizer, tokenizer = tokens, chosen, "whitespace"
+    listed = any(isinstance(target, list) for target in spread(rows.targets))
+    if listed and any(isinstance(given, list) for given in spread(rows.inputs)):
+        tokenizer: Tokenizer | None = "whitespace"
+    elif listed:
+        ways = (request.options.tokenize or "whitespace", "whitespace", "chars", "words")
+        tokenizer = alignment(rows.inputs, rows.targets, ways)
+        rows.tokenizer = "words" if tokenizer == "words" else None
+    elif request.kind != "classification":
+        tokenizer = alignment(rows.inputs, rows.targets)
+    else:
+        tokenizer = None
     if tokenizer is None:
         rows.targets = [Several(t) if isinstance(t, list) else t for t in rows.targets]
         return
-    divide = TOKENIZERS["chars" if tokenizer == "chars" else "whitespace"]
-    rows.inputs = [divide(given) if isinstance(given, str) else given for given in rows.inputs]
-    rows.targets = [
-        divide(t) if t and isinstance(t, str) and not listed else t for t in rows.targets
-    ]
+    split = TOKENIZERS[tokenizer]
+    rows.inputs = [split(given) if isinstance(given, str) else given for given in rows.inputs]
+    if not listed:
+        rows.targets = [split(t) if isinstance(t, str) else t for t in rows.targets]
