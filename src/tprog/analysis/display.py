@@ -54,11 +54,11 @@ def shown(value: Value | Label | None) -> str:
 
 
 def _sections(explanation: Explanation) -> Iterator[Section]:
-    if explanation.columns:
-        yield _value_table(explanation)
     if explanation.variables:
         rows = [[_plain(v.name), _plain(printable(v.description))] for v in explanation.variables]
         yield Section("Variables", [[_plain("name"), _plain("meaning")], *rows])
+    if explanation.columns:
+        yield _value_table(explanation)
     if explanation.returns is None and explanation.decisions:
         yield (_token_reasons if explanation.kind == "tagging" else _text_reasons)(explanation)
 

@@ -17,8 +17,10 @@ function chooseVariable(data, name) {
   const steps = all("#code .step").filter((step) =>
     step.classList.toggle("lit", step.dataset.variable === name));
   const about = variable?.about ?? `Made from ${counted(data.readout.reads.length, "variable")}.`;
+  // Repeated beside the graph, since on a small screen the listing is out of sight.
+  const statements = steps.at(-1)?.textContent.replace(/^ *#.*\n|^ {4}/gm, "");
   byId("about").replaceChildren(html("b", {}, variable ? name : "output"), ` ${about}`,
-    steps.length ? "" : " It needs no line of its own in the code.");
+    steps.length ? html("code", {}, statements) : " It needs no line of its own in the code.");
   reveal(byId("code"), steps[0]);
   reveal(byId("graph-view"), document.querySelector("#graph [aria-pressed=true]"), true);
 }
