@@ -1,10 +1,11 @@
 """Small tasks of many kinds, for measuring how general the search is."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, combinations, groupby, pairwise
 from typing import Any
 
 DIGITS, BITS = "0123456789", "01"
@@ -200,3 +201,105 @@ def longest_run(t):
 @task(1, "abcdefghij", (2, 12))
 def vowel_count(t):
     return sum(x in "aei" for x in t)
+
+
+def each(rule):
+    """A tagger from a rule that sees the whole input and one index."""
+    return lambda t: [rule(t, i) for i in range(len(t))]
+
+
+def states(step, first):
+    """A tagger that reports an automaton's state after each token."""
+    return lambda t: list(accumulate(t, step, initial=first))[1:]
+
+
+def pad(items, t):
+    return [*items, *"_" * (len(t) - len(items))]
+
+
+def top_of_stack(t):
+    stack, tops = [], []
+    for x in t:
+        stack = stack[:-1] if x == "-" else [*stack, x]
+        tops.append(stack[-1] if stack else "empty")
+    return tops
+
+
+def is_balanced(t):
+    text = "".join(t)
+    while (shorter := text.replace("()", "").replace("[]", "")) != text:
+        text = shorter
+    return not text
+
+
+def nested(t):
+    rng, pairs, result = random.Random("".join(t)), ["()", "[]"][: 1 + ("[" in t or "]" in t)], []
+    while len(result) < len(t) - 1:
+        at = rng.randint(0, len(result))
+        result[at:at] = rng.choice(pairs)
+    return result
+
+
+def add_all(batch: int, rows) -> None:
+    for name, alphabet, longest, function, *draw in rows:
+        TASKS[name] = SmallTask(name, batch, alphabet, function, (2, longest), *draw or [uniform])
+
+
+# Batch 2: written once the search solved batch 1, scored as it was, and then used to tune it.
+# fmt: off
+add_all(2, [
+    ("shift_left_3", "abcdef", 10, lambda t: pad(t[3:], t)),
+    ("rotate_right_2", "abcde", 9, lambda t: t[-2:] + t[:-2]),
+    ("rotate_by_first", "01234", 8, each(lambda t, i: t[(i + int(t[0])) % len(t)])),
+    ("stutter", "abcde", 10, each(lambda t, i: t[i // 2])),
+    ("swap_halves", "abcd", 10, lambda t: t[len(t) // 2 :] + t[: len(t) // 2]),
+    ("squeeze_runs", "abc", 10, lambda t: pad([x for x, _ in groupby(t)], t)),
+    ("drop_vowels", "abcdei", 10, lambda t: pad([x for x in t if x not in "aei"], t)),
+    ("reverse_words", "abcd|", 11,
+     lambda t: list("|".join(word[::-1] for word in "".join(t).split("|")))),
+    ("argsort", DIGITS, 8, lambda t: sorted(range(len(t)), key=t.__getitem__)),
+    ("dense_rank", "0123456", 8, each(lambda t, i: len({x for x in t if x < t[i]}))),
+    ("first_index", "abcde", 10, each(lambda t, i: t.index(t[i]))),
+    ("last_same_index", "abcd", 10,
+     each(lambda t, i: max((j for j in range(i) if t[j] == t[i]), default="none"))),
+    ("nearest_marker", "abc#", 12,
+     each(lambda t, i: min((abs(j - i) for j, x in enumerate(t) if x == "#"), default=-1))),
+    ("leader_so_far", "abc", 12,
+     each(lambda t, i: max("abc", key=t[: i + 1].count))),
+    ("more_a_than_b", "abc", 14,
+     each(lambda t, i: "=><"[(n := t[: i + 1].count("a") - t[: i + 1].count("b")) and n // abs(n)])),
+    ("window_max", "01234567", 10, each(lambda t, i: max(t[max(i - 1, 0) : i + 2]))),
+    ("seen_lately", "abcdef", 12, each(lambda t, i: t[i] in t[max(i - 3, 0) : i])),
+    ("above_mean", DIGITS, 8, each(lambda t, i: int(t[i]) * len(t) > sum(ints(t)))),
+    ("second_largest_so_far", "012345", 9, each(lambda t, i: ["-", *sorted(t[: i + 1])][-2])),
+    ("rising_streak", "01234", 12,
+     each(lambda t, i: next(n for n in range(1, i + 2) if n > i or t[i - n] >= t[i - n + 1]))),
+    ("add_mirror", "01234", 8, each(lambda t, i: (int(t[i]) + int(t[~i])) % 5)),
+    ("caesar_by_position", "abcde", 10, each(lambda t, i: "abcde"[(ord(t[i]) - 97 + i) % 5])),
+    ("running_product_mod_5", "1234", 10, states(lambda n, x: n * int(x) % 5, 1)),
+    ("binary_mod_3", BITS, 14, states(lambda n, x: (2 * n + int(x)) % 3, 0)),
+    ("floored_counter", "+-0", 14, states(lambda n, x: max(n + (x == "+") - (x == "-"), 0), 0)),
+    ("clamped_counter", "+-", 12, states(lambda n, x: min(max(n + int(x + "1"), 0), 3), 0)),
+    ("compass", "LRF", 12,
+     states(lambda way, x: "NESW"[("NESW".index(way) + "FR?L".index(x)) % 4], "N")),
+    ("set_reset_toggle", "srt.", 12,
+     states(lambda on, x: {"s": True, "r": False, "t": not on, ".": on}[x], False)),
+    ("stack_top", "abc--", 12, top_of_stack),
+    ("word_parts", "ab ", 12, each(lambda t, i: "O" if t[i] == " " else "IEBS"[
+        2 * (t[i - 1 : i] in ([], [" "])) + (t[i + 1 : i + 2] in ([], [" "]))])),
+    ("follow_pointer", "012345", 8,
+     each(lambda t, i: t[int(t[i])] if int(t[i]) < len(t) else "out")),
+    ("balanced_brackets", "()[]", 10, is_balanced, half(nested)),
+    ("is_repeated", "abc", 10, lambda t: t[: len(t) // 2] == t[len(t) // 2 :],
+     half(lambda t: t[: len(t) // 2] * 2)),
+    ("has_subsequence", "abcd", 12, lambda t: bool(re.search("a.*b.*c", "".join(t)))),
+    ("first_unique", "abcde", 9, lambda t: next((x for x in t if t.count(x) == 1), "none")),
+    ("median", "0123456", 9, lambda t: sorted(t)[len(t) // 2]),
+    ("argmax", DIGITS, 9, lambda t: t.index(max(t))),
+    ("inversions", "0123", 7, lambda t: sum(a > b for a, b in combinations(t, 2))),
+    ("two_sum_to_nine", DIGITS, 7, lambda t: any(a + b == 9 for a, b in combinations(ints(t), 2))),
+    ("alternating_sum_mod_3", "01234", 9, lambda t: (sum(ints(t[::2])) - sum(ints(t[1::2]))) % 3),
+    ("both_even", "abc", 12, lambda t: t.count("a") % 2 == 0 == t.count("b") % 2),
+    ("count_ab", "abc", 14, lambda t: "".join(t).count("ab")),
+])
+# fmt: on

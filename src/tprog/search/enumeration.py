@@ -205,7 +205,7 @@ def _is_symmetric(template: Term) -> bool:
     if template.op != "formula" or template.detail not in _COMMUTATIVE:
         return False
     left, right = template.args
-    return left.op == right.op == "hole" and left.sort == right.sort
+    return left.op == right.op == "hole" and left.sort == right.sort and left != right
 
 
 def _tuples(shelves: Sequence[np.ndarray]) -> np.ndarray:
