@@ -123,8 +123,6 @@ def _checked(given: Any, target: Any, kind: Kind, request: Request) -> Any:
             "token, or null for a token that is not scored."
         )
     tags = target if _PLAIN.issuperset(map(type, target)) else list(map(as_label, target))
-    if "" in tags:
-        tags = [None if tag == "" else tag for tag in tags]
     return tags if tags.count(None) < len(tags) else None
 
 

@@ -98,6 +98,8 @@ def find_origin(source: Any, data_dir: str | None, monitor: Monitor) -> Origin:
 
 
 def _path_origin(paths: list[Path]) -> Origin:
+    if paths[0].suffix == ".py":
+        raise TprogError(f"Name the function to learn from too, as {paths[0]}:FUNCTION.")
     names = [path.name if path.name not in ("", "..") else path.resolve().name for path in paths]
     name = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
     if len(paths) > 1 or not (splits := split_folder(paths[0])):

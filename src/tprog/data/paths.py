@@ -13,9 +13,9 @@ from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows
 from tprog.data.streams import plain_name, read_bytes
 from tprog.errors import TprogError, did_you_mean
 
+_HIDDEN = re.compile(r"[.~]|__MACOSX|__pycache__|(readme|thumbs\.db|desktop\.ini)\b", re.IGNORECASE)
 _NOT_DATA = re.compile(
-    r"[.~]|__|(readme|licen[cs]e|copying|changelog|citation|thumbs\.db|desktop\.ini|classes\.txt)\b"
-    r"|.*\.(md|py|sh|pdf|ipynb)$",
+    _HIDDEN.pattern + r"|(licen[cs]e|citation|classes)(\.\w+)?$|.*\.(md|py|sh|pdf|ipynb)$",
     re.IGNORECASE,
 )
 _SPLITS = {
@@ -76,55 +76,64 @@ def split_folder(folder: Path) -> dict[str, list[Path]]:
 
 
 def read_paths(paths: Sequence[Path], request: Request) -> list[Rows]:
-    if len(paths) == 1 and paths[0].is_dir():
-        inside = entries(paths[0])
-        if not inside:
-            raise TprogError(f"The folder {paths[0]} holds no data files.")
-        folders = [path for path in inside if path.is_dir()]
-        if not folders:
-            if request.known_share([paths[0].name]):
-                return _read_class_folder(paths[0], request)
-            return _read_files(inside, request, paths[0])
-        parts = read_paths(folders, request) if len(folders) > 1 or len(inside) == 1 else []
-        if not parts:
-            parts = _read_files([path for path in inside if path not in folders], request, paths[0])
-        used = folders if len(folders) > 1 or len(inside) == 1 else set(inside) - set(folders)
-        if unused := [path.name for path in inside if path not in used]:
-            parts[0].report.remarks.append(f"not read, beside it: {brief(unused)}")
-        return parts
     folders = [path for path in paths if path.is_dir()]
-    if folders and len(folders) < len(paths):
+    if not folders:
+        return _read_files(paths, request)
+    if len(paths) == 1:
+        return _read_folder(paths[0], request)
+    if len(folders) < len(paths):
         raise TprogError(
             f"{folders[0]} is a folder. Give either files, or a folder for each class."
         )
-    if folders:
-        return [rows for folder in folders for rows in _read_class_folder(folder, request)]
-    return _read_files(paths, request)
+    return [rows for folder in folders for rows in _read_class_folder(folder, request)]
 
 
-def _read_files(paths: Sequence[Path], request: Request, folder: Path | None = None) -> list[Rows]:
-    parts, unlabelled = [], []
+def _read_folder(folder: Path, request: Request) -> list[Rows]:
+    inside = entries(folder)
+    if not inside:
+        raise TprogError(f"The folder {folder} holds no data files.")
+    folders = [path for path in inside if path.is_dir()]
+    files = [path for path in inside if not path.is_dir()]
+    if not folders and request.known_share([folder.name]):
+        return _read_class_folder(folder, request)
+    used, unused = (folders, files) if len(folders) > 1 or not files else (files, folders)
+    parts = read_paths(used, request)
+    if unused:
+        parts[0].report.remarks.append(f"not read, beside it: {brief([p.name for p in unused])}")
+    return parts
+
+
+def _read_files(paths: Sequence[Path], request: Request) -> list[Rows]:
+    """Files with labels of their own, or else a file for each class."""
+    labels = _labels_from_names(paths, request)
+    named = labels and request.known_share(labels) == 1 and request.kind == "classification"
+    parts, failures = [], []
     for path in paths:
         try:
-            parts.append(read_file(path, request, alone=len(paths) == 1))
+            rows = read_file(path, request, alone=len(paths) == 1 and not named)
         except NoLabelsError as error:
-            unlabelled.append(error)
-    if not unlabelled:
+            failures.append(error)
+        else:
+            parts.append(rows)
+    if not failures:
         return parts
-    labels = _labels_from_names(paths, request)
-    # Prose can pass for a table by chance, but a table's name says that it is one.
-    tables = any(plain_name(part.report.name).lower().endswith(_TABLES) for part in parts)
-    if labels is None or tables or len(parts) > len(unlabelled):
-        raise unlabelled[0]
+    # A few files of prose can pass for tables by chance, but not those named as tables.
+    if not labels or len(parts) > len(failures) or any(_is_table(p.report.name) for p in parts):
+        raise failures[0]
     parts = [
-        _labelled(read_texts(p, request), label) for p, label in zip(paths, labels, strict=True)
+        _labelled(read_texts(path, request), label)
+        for path, label in zip(paths, labels, strict=True)
     ]
     if len(paths) > 2 and all(len(part.inputs) <= 1 for part in parts):
         raise TprogError(
-            f"The files{f' in {folder}' if folder else ''} hold one text each, and no labels. "
+            f"{paths[0]} and the other files hold one text each, and no labels. "
             "Put them in a folder for each class."
         )
     return parts
+
+
+def _is_table(name: str) -> bool:
+    return plain_name(name).lower().endswith(_TABLES)
 
 
 def _labels_from_names(paths: Sequence[Path], request: Request) -> list[str] | None:
@@ -160,9 +169,11 @@ def _read_class_folder(folder: Path, request: Request) -> list[Rows]:
     files = sorted(
         path
         for path in folder.rglob("*")
-        if not any(map(_NOT_DATA.match, path.relative_to(folder).parts)) and path.is_file()
+        if not any(map(_HIDDEN.match, path.relative_to(folder).parts)) and path.is_file()
     )
-    if files and all(plain_name(path.name).lower().endswith(_TABLES) for path in files):
+    if not files:
+        raise TprogError(f"The folder {folder} holds no data files. Remove it, or add examples.")
+    if all(_is_table(path.name) for path in files):
         try:
             return [read_file(path, request) for path in files]
         except NoLabelsError:

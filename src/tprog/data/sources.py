@@ -130,7 +130,10 @@ def load_for(
     for line in loaded.description:
         monitor.note(line)
     if unknown := _unknown_labels(loaded.dataset, program.labels):
-        monitor.note(f"Labels that the program does not list: {brief(unknown)}")
+        monitor.note(
+            f"The data has the labels {brief(unknown)}, which are not among the program's: "
+            f"{brief(list(program.labels))}"
+        )
     return loaded.dataset
 
 

@@ -111,12 +111,17 @@ def _main_text(table: Table, label: int | None, request: Request) -> int:
             bool(profile.values) and names.plain(name) not in names.LABEL,
             not _is_counter(table.columns[column]),
             profile.words >= 2 and not profile.repeats,
-            profile.bulk * (0.2 if profile.numeric and not profile.repeats else 1),
+            profile.bulk * (0.2 if _are_amounts(profile) else 1),
         )
 
     if table.header is None and len(columns) == 2 and _aligned(table, *columns):
         return columns[0]
     return max(columns, key=rank)
+
+
+def _are_amounts(profile: Profile) -> bool:
+    """Numbers such as ids, as opposed to strings of bits."""
+    return profile.numeric and not profile.repeats and len(set("".join(profile.counts))) > 4
 
 
 def _is_counter(values: Sequence[Any]) -> bool:
@@ -163,10 +168,10 @@ def _label(table: Table, texts: Sequence[int], request: Request) -> int | None:
     named = [c for c in usable if names.suggests(table.name(c), names.LABEL)]
     choices = (
         [c for c in named if c in expected],
+        [c for c in varied if c in expected],
         [c for c in named if names.plain(table.name(c)) == "labels"],
         [c for c in named if c in varied],
         [c for c in named if names.plain(table.name(c)) in names.LABEL and not varied],
-        [c for c in varied if c in expected],
         varied,
         likely if table.header is None or len(others) == 1 else [],
         [c for c in usable if len(others) == 1 and len(profiles[c].values) < 20],

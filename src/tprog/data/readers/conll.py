@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from tprog.data.labels import brief
 from tprog.data.readers import names
 from tprog.data.readers.columns import find_column
+from tprog.data.readers.profile import are_sentences
 from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows, share, spread
 from tprog.data.scores import are_entity_tags
 from tprog.errors import TprogError
@@ -38,9 +39,9 @@ def looks_like_conll(lines: Sequence[str], request: Request) -> bool:
     every = [fields for sentence in sentences for _, fields in sentence]
     width = _usual_width(every)
     rows = [row for row in every if len(row) == width]
-    if width < 2 or len(rows) < 0.75 * len(every) or request.kind == "classification":
+    if width < 2 or len(rows) < 0.75 * len(every):
         return False
-    if share(" " in row[0].strip() or " " in row[1] for row in rows) > 0.1:
+    if share(any(" " in field.strip() for field in row) for row in rows) > 0.15:
         return False
     if not tabs and max(share(mark in "".join(row) for row in rows) for mark in ",;") > 0.7:
         return False
@@ -52,26 +53,19 @@ def looks_like_conll(lines: Sequence[str], request: Request) -> bool:
         apart = (column for column in others if share(map(set(first).__contains__, column)) < 0.3)
         known = any(request.known_share(column) > 0.8 for column in apart)
         return request.kind == "tagging" and (known or (tabs and len(sentences) > 1))
-    if request.kind == "tagging" or _are_entities(first) or _are_entities(others[-1]):
+    if request.kind == "tagging" and max(map(request.known_share, (first, *others))) > 0.5:
         return True
-    if not _are_sentences(sentences):
+    if _are_entities(first) or _are_entities(others[-1]):
+        return True
+    if not are_sentences([[fields[-1] for _, fields in sentence] for sentence in sentences]):
         return False
     return tabs or min(len(set(column)) for column in (first, *others)) <= 5 + len(rows) / 2
-
-
-def _are_sentences(runs: Sequence[Sequence[_Line]]) -> bool:
-    """Not if blank lines only space a table out: after each row, here and there, or by class."""
-    lengths = list(map(len, runs))
-    if len(runs) < 2 or not 1.2 * len(runs) <= sum(lengths) <= 400 * (len(runs) - 1):
-        return False
-    if len(runs) < 4 and (max(lengths) > 15 or names.is_known(runs[0][0][1][-1])):
-        return False
-    return any(len({fields[-1] for _, fields in run}) > 1 for run in runs)
 
 
 def read_conll(lines: Sequence[str], report: Report, request: Request) -> Rows:
     sentences = _sentences(lines, _uses_tabs(lines))
     width = _usual_width([fields for sentence in spread(sentences) for _, fields in sentence])
+    sentences = _without_remarks(sentences, width)
     header = _take_header(sentences, width, report, request)
     report.found.append("CoNLL columns")
     regular = [fields for each in spread(sentences) for _, fields in each if len(fields) == width]
@@ -97,6 +91,18 @@ def read_conll(lines: Sequence[str], report: Report, request: Request) -> Rows:
                 "lines. Give each token its label, with a blank line between sentences.",
             )
     return _rows(sentences, token, label, report)
+
+
+def _without_remarks(sentences: list[list[_Line]], width: int) -> list[list[_Line]]:
+    """Drop the lines before a sentence that begin with "#" and do not fit its columns."""
+    lasts = {fields[-1] for each in spread(sentences) for _, fields in each if len(fields) == width}
+
+    def is_remark(line: _Line) -> bool:
+        fields = line[1]
+        return fields[0].startswith("#") and len(fields) != width and lasts.isdisjoint(fields[1:])
+
+    kept = (list(itertools.dropwhile(is_remark, each)) for each in sentences)
+    return list(filter(None, kept))
 
 
 def _is_numbered(sentence: Sequence[_Line]) -> bool:

@@ -15,6 +15,7 @@ _OTHER_SCRIPTS = [
     "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874",
     "cp932", "euc_jp", "gb18030", "big5", "cp949",
 ]  # fmt: skip
+_CYRILLIC = ("cp1251", "koi8_r")
 _SAMPLE = 1 << 20
 # Windows-1252, with Latin-1's meaning for the five bytes that it leaves out.
 _WESTERN = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
@@ -90,7 +91,10 @@ def _other_script(sample: bytes) -> str | None:
 
     whole_lines = sample.rpartition(b"\n")[0] if len(sample) == _SAMPLE else sample
     best = from_bytes(whole_lines, cp_isolation=_OTHER_SCRIPTS).best()
-    return best.encoding if best else None
+    if best is None or best.encoding not in _CYRILLIC:
+        return None if best is None else best.encoding
+    # These two swap capitals and small letters, which the library does not weigh.
+    return max(_CYRILLIC, key=lambda each: sum(map(str.islower, sample.decode(each, "replace"))))
 
 
 def _other_latin(sample: bytes) -> str | None:

@@ -86,13 +86,13 @@ def _find_format(text: str, head: Sequence[str], ending: str, request: Request) 
         return _ENDINGS[ending]
     if lines.looks_like_fasttext(head):
         return "fasttext"
-    if ending not in _TABLES and lines.looks_like_trec(head):
+    if ending not in _TABLES and lines.looks_like_trec(head, request):
         return "trec"
     if conll.looks_like_conll(head, request):
         return "conll"
     if request.options.separator is not None:
         return "csv"
-    if request.kind != "classification" and ending not in _TABLES and lines.looks_slashed(head):
+    if ending not in _TABLES and lines.looks_slashed(head, request):
         return "slashed"
     return None
 
@@ -111,10 +111,9 @@ def _is_json(text: str, head: Sequence[str]) -> bool:
 def _is_table(head: Sequence[str], separator: str, request: Request) -> bool:
     """For input to predict on, which is plain text unless a header or labels show otherwise."""
     rows = [[cell.strip(' "') for cell in line.split(separator)] for line in head if line.strip()]
-    if len(rows) > 1 and len(rows[0]) > 1 and names_columns(rows[0], request.options):
-        return all(len(cell.split()) <= 2 for cell in rows[0]) and all(
-            len(r) > 1 for r in rows[1:2]
-        )
+    two = len(rows) > 1 and min(map(len, rows[:2])) > 1
+    if two and names_columns(rows[0], request.options):
+        return True
     return request.kind == "classification" and any(
         request.known_share([row[end] for row in rows if len(row) > 1]) > 0.8 for end in (0, -1)
     )

@@ -99,7 +99,7 @@ class _Shape:
     def has_names(self, row: Row) -> bool:
         if _holds_given(row, self.request.options):
             return True
-        # "spam" and "question" name columns, but they are labels too.
+        # Words such as "question" name columns, but they are labels too.
         own = [
             column
             for column, cell in enumerate(row)
@@ -108,7 +108,7 @@ class _Shape:
             and not self.request.known_share([cell])
         ]
         if self.is_data(row):
-            own = [c for c in own if c < self.width and self.profiles[c].words >= 2]
+            own = [column for column in own if names.plain(row[column]) in names.TEXT]
         return bool(own) and names_columns(row, self.request.options)
 
     def is_unlike_data(self, row: Row) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tprog.data.labels import brief
 from tprog.data.readers.profile import Profile
-from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows, Several, share
+from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows, Several, share, spread
 from tprog.errors import TprogError
 
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)")
@@ -19,16 +19,23 @@ def looks_like_fasttext(lines: Sequence[str]) -> bool:
     return share(match and "," not in match[1].rstrip(",") for match in found) > 0.5
 
 
-def looks_like_trec(lines: Sequence[str]) -> bool:
+def looks_like_trec(lines: Sequence[str], request: Request) -> bool:
     found = [_TREC.fullmatch(line) for line in lines if line.strip()]
-    return share(match and match[3] and match[2].isupper() for match in found) > 0.7
+    if share(match and match[3] and match[2].isupper() for match in found) <= 0.7:
+        return False
+    levels = ([match[level] for match in found if match] for level in (1, 2))
+    return request.labelled or max(map(request.known_share, levels)) > 0.5
 
 
-def looks_slashed(lines: Sequence[str]) -> bool:
+def looks_slashed(lines: Sequence[str], request: Request) -> bool:
     items = [item.rpartition("/") for line in lines for item in line.split()]
-    tagged = share(word and tag for word, _, tag in items) > 0.97
+    if share(word and tag for word, _, tag in items) <= 0.97:
+        return False
     tags = Profile([tag for _, _, tag in items])
-    return tagged and tags.repeats and len(items) > 2 * sum(bool(line.strip()) for line in lines)
+    if request.kind == "tagging" and request.known_share(tags.texts) > 0.8:
+        return True
+    several = len(items) > 2 * sum(bool(line.strip()) for line in lines)
+    return request.labelled and several and tags.repeats
 
 
 def read_fasttext(lines: Sequence[str], report: Report, request: Request) -> Rows:
@@ -85,21 +92,7 @@ def read_plain(lines: Sequence[str], report: Report, request: Request, guess: bo
     for end, place in ((0, "first"), (-1, "last")) if guess else ():
         parts = [text.rsplit(None, 1) if end else text.split(None, 1) for text in texts]
         labels = [part[end] for part in parts]
-        profile = Profile(labels)
-        rare = sum(count == 1 for count in profile.counts.values())
-        few = (
-            2 <= len(profile.counts) <= len(profile.values) / 5
-            and rare <= len(profile.values) / 500
-        )
-        marked = profile.numeric or all(
-            len(part) == 2 and len(text.split()) == 2
-            for part, text in zip(parts, texts, strict=True)
-        )
-        if (
-            (few and marked)
-            or request.known_share(profile.texts) > 0.9
-            or (few and request.options.label_column is not None)
-        ):
+        if _are_labels(Profile(labels), texts, request):
             report.found.append(f"a text on each line, whose {place} word is the label")
             inputs = [part[end + 1].strip() if len(part) == 2 else "" for part in parts]
             return Rows(report, inputs, labels, numbers)
@@ -108,6 +101,16 @@ def read_plain(lines: Sequence[str], report: Report, request: Request, guess: bo
         "or a table with a column of labels. If it is a table, give the --separator or --format; "
         "if each line begins with its label, give --label-column 1."
     )
+
+
+def _are_labels(words: Profile, texts: Sequence[str], request: Request) -> bool:
+    """Questions too begin with one of a few words, so recurring is not enough."""
+    if request.known_share(words.texts) > 0.9:
+        return True
+    if not 2 <= len(words.counts) <= len(words.texts) / 2:
+        return False
+    paired = all(len(text.split()) == 2 for text in spread(texts))
+    return words.numeric or paired or request.options.label_column is not None
 
 
 def _numbers(lines: Sequence[str], request: Request) -> Sequence[int]:

@@ -28,10 +28,11 @@ METADATA = _names(
     created updated year month day author user username url link split fold source file filename
     confidence length count annotator"""
 )
+_UNMISTAKABLE = (TEXT | LABEL) - _names("x y pos spam toxic")  # these are often labels themselves
 
 
 def words_of(name: str) -> list[str]:
-    """ "reviewText", "Review text" and "review_text" all give ["review", "text"]."""
+    """Each of reviewText, Review text and review_text gives ["review", "text"]."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
@@ -52,4 +53,4 @@ def suggests(name: str, known: frozenset[str]) -> bool:
 def is_known(name: str) -> bool:
     """Whether a cell is, as a whole, a usual name for a column of texts or labels."""
     words = words_of(name) if len(name) <= 30 else []
-    return len(words) == 1 and len(words[0]) > 1 and (words[0] in TEXT or words[0] in LABEL)
+    return len(words) == 1 and words[0] in _UNMISTAKABLE

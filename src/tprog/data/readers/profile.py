@@ -71,6 +71,19 @@ class Profile:
         return self.words <= 6 and once < len(self.texts) and once <= 1 + 0.3 * len(self.texts)
 
 
+def are_sentences(runs: Sequence[Sequence[str]]) -> bool:
+    """Whether the labels between blank lines are the tags of sentences.
+
+    They are not if the lines only space out a table: after each row, here and there, or by class.
+    """
+    lengths = list(map(len, runs))
+    if len(runs) < 2 or not 1.2 * len(runs) <= sum(lengths) <= 1_000 * (len(runs) - 1):
+        return False
+    if len(runs) < 4 and max(lengths) > 15:
+        return False
+    return any(len(set(run)) > 1 for run in runs)
+
+
 def parse_list(cell: str) -> list[Any] | None:
     """The flat list that a cell spells as Python, JSON or NumPy prints it, if it does."""
     if not (cell.startswith("[") and cell.endswith("]")):

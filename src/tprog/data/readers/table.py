@@ -7,7 +7,7 @@ from typing import Any
 from tprog.data.labels import brief
 from tprog.data.readers import names
 from tprog.data.readers.columns import Table, alignment, choose_columns
-from tprog.data.readers.profile import Profile, parse_list
+from tprog.data.readers.profile import Profile, are_sentences, parse_list
 from tprog.data.readers.rows import Request, Rows, Several, share, spread
 from tprog.data.readers.spans import are_spans, tag_spans
 from tprog.data.scores import are_entity_tags
@@ -35,6 +35,8 @@ def read_table(table: Table, request: Request) -> Rows:
         return Rows(report, inputs, [None] * len(inputs), table.lines)
     report.found.append(f"labels in column {table.show(label)}")
     rows = Rows(report, inputs, list(table.columns[label]), table.lines)
+    if starts:  # an empty cell is a token that is not scored
+        rows.targets = [[None if tag == "" else tag for tag in tags or ()] for tags in rows.targets]
     _shape_targets(rows, request)
     return rows
 
@@ -50,27 +52,36 @@ def _with_lists(column: Sequence[Any]) -> Sequence[Any]:
 
 def _sentence_starts(table: Table, request: Request) -> Sequence[int]:
     """Where sentences begin, if the table has a token on each row."""
-    columns, profiles = range(len(table.columns)), table.profiles
-    if request.kind == "classification" or any(profile.lists for profile in profiles):
+    profiles = table.profiles
+    if any(profile.lists for profile in profiles):
         return ()
-    words = [c for c in columns if names.plain(table.name(c)) in names.TOKENS]
-    words = [c for c in words if profiles[c].words < 1.1]
-    entities = any(are_entity_tags(p.counts) and "O" in p.counts for p in profiles)
-    if not words and not (entities and all(p.words < 1.1 or p.filled < 0.5 for p in profiles)):
-        return ()
-    for column in columns:
-        name = names.words_of(table.name(column))
-        if column not in words and (_SENTENCE & set(name) or (entities and "id" in name)):
-            starts, last = [], None
-            for row, cell in enumerate(table.columns[column]):
-                if row == 0 or cell not in (last, "", None):  # often filled on first rows only
-                    starts.append(row)
-                    last = cell
-            if len(starts) <= 0.8 * len(table.lines):
+    single = all(profile.words < 1.1 or profile.filled < 0.5 for profile in profiles)
+    entities = single and any("O" in p.counts and are_entity_tags(p.counts) for p in profiles)
+    named = any(
+        names.plain(table.name(column)) in names.TOKENS and profile.words < 1.1
+        for column, profile in enumerate(profiles)
+    )
+    for column, cells in enumerate(table.columns) if named or entities else ():
+        name = set(names.words_of(table.name(column)))
+        if name & _SENTENCE or (entities and "id" in name):
+            starts = _changes(cells)
+            if len(starts) <= 0.8 * len(cells):
                 return starts
-    if len(table.breaks) * 200 >= len(table.lines) >= 1.5 * len(table.breaks):
-        return [0, *table.breaks] if entities or len(table.breaks) > 1 else ()
-    return ()
+    starts = [0, *table.breaks]
+    if not (named or single) or (request.kind == "classification" and not request.labelled):
+        return ()
+    runs = [table.columns[-1][a:b] for a, b in itertools.pairwise([*starts, len(table.lines)])]
+    return starts if (entities and table.breaks) or are_sentences(runs) else ()
+
+
+def _changes(cells: Sequence[Any]) -> list[int]:
+    """The rows at which a new id appears. It is often filled in on those rows only."""
+    starts, last = [0], cells[0]
+    for row, cell in enumerate(cells):
+        if cell not in (last, "", None):
+            starts.append(row)
+            last = cell
+    return starts
 
 
 def _by_sentence(table: Table, starts: Sequence[int]) -> Table:
