@@ -30,7 +30,7 @@ def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any])
         "steps": 4000,
         "restarts": 6,
         "learning_rate": 0.05,
-        "temperature": (3.0, 0.01),
+        "temperature": (1.5, 0.05),
     }
 
 

@@ -26,8 +26,8 @@ class Schedule:
     sampler: Sampler
     temperature: tuple[float, float]
     learning_rate: float
-    weight_decay: float = 0.01
-    transition: tuple[float, float] = (1.0, 0.1)
+    weight_decay: float = 0.0
+    transition: tuple[float, float] = (0.3, 0.05)
     cooldown: float = 0.3
 
     def settings(self, first: int, last: int) -> np.ndarray:

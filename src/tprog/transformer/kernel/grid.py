@@ -150,6 +150,15 @@ def columns(typing: Any, grid: Any, first: Any, count: Any) -> Any:
 
 
 @intrinsic
+def rows(typing: Any, grid: Any, first: Any, count: Any) -> Any:
+    def fields(builder: Any, *values: Any) -> list[Any]:
+        address, _, cols, row_step, col_step, first, count = values
+        return [builder.add(address, builder.mul(first, row_step)), count, cols, row_step, col_step]
+
+    return _maker(grid, (grid, first, count), fields)
+
+
+@intrinsic
 def repeated(typing: Any, grid: Any, rows: Any) -> Any:
     """A grid of one row as if it had `rows`, like NumPy's broadcasting. Others stay as they are."""
 

@@ -167,8 +167,7 @@ def head(net: Net, module: Module) -> None:
     keep_out_of_line()
     saved = columns(activations(net.saved, net.n, 0), module.saved, net.k)
     options, gated = module.categories, net.has_predicate and net.has_score
-    for part in range(3):
-        read(net, module.reads + part * options, options, np.int64(0), _sheet(saved, part))
+    read(net, module.reads, np.int64(3), options, np.int64(0), columns(saved, 0, 3 * net.k))
     weights = module.predicate if net.has_predicate else module.score
     _attend(net, saved, _sheet(saved, FIRST_BRANCH), weights, not net.has_predicate, np.int64(0))
     if gated:
@@ -199,6 +198,5 @@ def head_backward(net: Net, module: Module) -> None:
         second = _sheet(saved, SECOND_BRANCH)
         _attend_backward(net, saved, second, module.score, bool(gated), d_by_score, d_second)
         add(columns(scratch, 0, 2 * net.k), d_second)
-    for part in range(3):
-        at = module.reads + part * options
-        read_backward(net, at, options, np.int64(0), _sheet(scratch, part))
+    d_reads = columns(scratch, 0, 3 * net.k)
+    read_backward(net, module.reads, np.int64(3), options, np.int64(0), d_reads)

@@ -8,6 +8,7 @@ from tprog.transformer.kernel.grid import (
     columns,
     flat,
     matrix,
+    rows,
 )
 from tprog.transformer.kernel.lanes import Lanes, inlined, keep_out_of_line, routine, spread, total
 from tprog.transformer.kernel.records import Net
@@ -16,47 +17,53 @@ Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 @inlined
-def _block(a: Grid, b: Grid, i: int, j: int) -> tuple[Four, Four]:
-    """Two rows and four columns of a @ b, which fill the registers. Edges repeat their last."""
-    below, last = min(i + 1, a.rows - 1), b.cols - 1
-    j1, j2, j3 = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+def _block(a: Grid, b: Grid) -> tuple[Four, Four]:
+    """a @ b for two rows and four columns, which fill the registers. Fewer repeat their last."""
+    below, j1, j2, j3 = a.rows - 1, min(1, b.cols - 1), min(2, b.cols - 1), b.cols - 1
     p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = spread(0)
-    for inner in range(a.cols):
-        x, y = a[i, inner], a[below, inner]
-        w0, w1, w2, w3 = b[inner, j], b[inner, j1], b[inner, j2], b[inner, j3]
+    # LLVM would unroll a counted loop, and for loops this short that costs more than it saves.
+    end = columns(a, a.cols, 0).address
+    while True:
+        x, y = a[0, 0], a[below, 0]
+        w0, w1, w2, w3 = b[0, 0], b[0, j1], b[0, j2], b[0, j3]
         p0, p1, p2, p3 = p0 + x * w0, p1 + x * w1, p2 + x * w2, p3 + x * w3
         q0, q1, q2, q3 = q0 + y * w0, q1 + y * w1, q2 + y * w2, q3 + y * w3
-    return (p0, p1, p2, p3), (q0, q1, q2, q3)
+        a, b = columns(a, 1, 0), rows(b, 1, 0)
+        if a.address == end:
+            return (p0, p1, p2, p3), (q0, q1, q2, q3)
 
 
 @inlined
-def _put(out: Grid, i: int, j: int, values: Four) -> None:
+def _put(out: Grid, i: int, values: Four) -> None:
     last = out.cols - 1
-    out[i, j], out[i, min(j + 1, last)] = values[0], values[1]
-    out[i, min(j + 2, last)], out[i, min(j + 3, last)] = values[2], values[3]
+    out[i, 0], out[i, min(1, last)], out[i, min(2, last)], out[i, last] = values
 
 
 @routine
 def multiply(out: Grid, a: Grid, b: Grid) -> None:
-    """out = a @ b, where b holds weights or activations."""
+    """out = a @ b, where b holds weights or activations. The last blocks may overlap others."""
     keep_out_of_line()
+    height, width = min(2, a.rows), min(4, b.cols)
     for j in range(0, b.cols, 4):
+        left = min(j, b.cols - width)
+        b_part, out_part = columns(b, left, width), columns(out, left, width)
         for i in range(0, a.rows, 2):
-            upper, lower = _block(a, b, i, j)
-            _put(out, i, j, upper)
-            _put(out, min(i + 1, a.rows - 1), j, lower)
+            top = min(i, a.rows - height)
+            upper, lower = _block(rows(a, top, height), b_part)
+            _put(rows(out_part, top, height), 0, upper)
+            _put(rows(out_part, top, height), height - 1, lower)
 
 
 @inlined
-def _add_totals(out: Grid, i: int, j: int, values: Four) -> None:
-    if j + 4 <= out.cols:
-        add_four_totals(out, i, j, values)
+def _add_totals(out: Grid, i: int, values: Four) -> None:
+    if out.cols == 4:
+        add_four_totals(out, i, 0, values)
         return
-    out[i, j] += total(values[0])
-    if j + 1 < out.cols:
-        out[i, j + 1] += total(values[1])
-    if j + 2 < out.cols:
-        out[i, j + 2] += total(values[2])
+    out[i, 0] += total(values[0])
+    if out.cols > 1:
+        out[i, 1] += total(values[1])
+    if out.cols > 2:
+        out[i, 2] += total(values[2])
 
 
 @routine
@@ -64,11 +71,14 @@ def add_gradient(out: Grid, a: Grid, b: Grid) -> None:
     """out += a @ b, summed over the lanes into a matrix of floats."""
     keep_out_of_line()
     for j in range(0, b.cols, 4):
-        for i in range(0, a.rows, 2):
-            upper, lower = _block(a, b, i, j)
-            _add_totals(out, i, j, upper)
-            if i + 1 < a.rows:
-                _add_totals(out, i + 1, j, lower)
+        width = min(4, b.cols - j)
+        b_part, out_part = columns(b, j, width), columns(out, j, width)
+        for i in range(0, a.rows - 1, 2):
+            upper, lower = _block(rows(a, i, 2), b_part)
+            _add_totals(out_part, i, upper)
+            _add_totals(out_part, i + 1, lower)
+        if a.rows % 2:
+            _add_totals(out_part, a.rows - 1, _block(rows(a, a.rows - 1, 1), b_part)[0])
 
 
 @routine
@@ -111,32 +121,38 @@ def number(stream: int, net: Net, index: int) -> Grid:
 
 
 @routine
-def read(net: Net, at: int, options: int, first: int, out: Grid) -> None:
-    """Mix the `options` variables from column `first` of the stream by the choice at `at`."""
-    keep_out_of_line()
-    choice, cells = matrix(net.weights, at, 1, options), flat(out)
-    stream = activations(net.stream + first * net.n * VECTOR, cells.rows, options)
-    fill(out, 0.0)
-    for option in range(options):
-        if choice[0, option] != 0:
-            weight = spread(choice[0, option])
-            for cell in range(cells.rows):
-                cells[cell, 0] += weight * stream[cell, option]
+def read(net: Net, at: int, count: int, options: int, first: int, out: Grid) -> None:
+    """Mix `options` variables, from column `first` of the stream, by `count` choices at `at`.
+
+    `out` gets the mixtures side by side.
+    """
+    size = out.rows * out.cols // count
+    stream = activations(net.stream + first * net.n * VECTOR, size, options)
+    choices = matrix(net.weights, at, count, options)
+    multiply(activations(out.address, size, count), stream, choices.T)
 
 
 @routine
-def read_backward(net: Net, at: int, options: int, first: int, d_out: Grid) -> None:
-    """No sampler passes a gradient to an option whose weight is 0, so those are skipped."""
+def read_backward(net: Net, at: int, count: int, options: int, first: int, d_out: Grid) -> None:
+    """Up to three reads share one pass over the stream; fewer repeat their last.
+
+    No sampler passes a gradient to an option whose weight is 0, so those are skipped.
+    """
     keep_out_of_line()
-    choice, d_choice = matrix(net.weights, at, 1, options), matrix(net.gradients, at, 1, options)
-    cells, skipped = flat(d_out), first * net.n * VECTOR
-    stream = activations(net.stream + skipped, cells.rows, options)
-    d_stream = activations(net.stream_gradient + skipped, cells.rows, options)
-    for option in range(options):
-        if choice[0, option] != 0:
-            weight, even, odd = spread(choice[0, option]), spread(0), spread(0)
-            for cell in range(cells.rows):
-                # Two running sums in turn hide the latency of one.
-                even, odd = odd, even + cells[cell, 0] * stream[cell, option]
-                d_stream[cell, option] += weight * cells[cell, 0]
-            d_choice[0, option] += total(even + odd)
+    choices, size = matrix(net.weights, at, count, options), d_out.rows * d_out.cols // count
+    d_choices, skipped = matrix(net.gradients, at, count, options), first * net.n * VECTOR
+    stream = activations(net.stream + skipped, size, options)
+    d_stream = activations(net.stream_gradient + skipped, size, options)
+    d_mixed, b, c = activations(d_out.address, size, count), min(1, count - 1), count - 1
+    for v in range(options):
+        if choices[0, v] + choices[b, v] + choices[c, v] == 0:
+            continue
+        w0, w1 = spread(choices[0, v]), spread(choices[b, v] if count > 1 else 0)
+        w2 = spread(choices[c, v] if count > 2 else 0)
+        g0 = g1 = g2 = spread(0)
+        for cell in range(size):
+            x, d0, d1, d2 = stream[cell, v], d_mixed[cell, 0], d_mixed[cell, b], d_mixed[cell, c]
+            g0, g1, g2 = g0 + d0 * x, g1 + d1 * x, g2 + d2 * x
+            d_stream[cell, v] = d_stream[cell, v] + w0 * d0 + w1 * d1 + w2 * d2
+        sums = d_choices[0, v] + total(g0), d_choices[b, v] + total(g1), d_choices[c, v] + total(g2)
+        d_choices[0, v], d_choices[b, v], d_choices[c, v] = sums

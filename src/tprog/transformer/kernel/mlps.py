@@ -4,7 +4,7 @@ import numpy as np
 
 from tprog.transformer.architecture import MLP_UNITS
 from tprog.transformer.kernel.grid import Grid, activations, columns, flat
-from tprog.transformer.kernel.lanes import inlined, keep_out_of_line, maximum, routine, where
+from tprog.transformer.kernel.lanes import inlined, keep_out_of_line, routine, where
 from tprog.transformer.kernel.linear import (
     category,
     fill,
@@ -31,7 +31,8 @@ def perceptron(net: Net, module: Module, space: Grid, inputs: int, out: Grid) ->
     project(net, module.hidden, columns(space, 0, inputs + 1), columns(space, inputs + 1, units))
     hidden = flat(columns(space, inputs + 1, units))
     for cell in range(hidden.rows):
-        hidden[cell, 0] = maximum(hidden[cell, 0], 0)
+        # As a maximum this compiles to a masked store, which is very slow on AMD processors.
+        hidden[cell, 0] *= where(hidden[cell, 0] > 0, 1, 0)
     project(net, module.output, columns(space, inputs + 1, units + 1), out)
 
 
@@ -45,7 +46,7 @@ def perceptron_backward(
     project_backward(net, module.output, columns(space, inputs + 1, units + 1), d_hidden, d_out)
     hidden, d_cells = flat(columns(space, inputs + 1, units)), flat(d_hidden)
     for cell in range(hidden.rows):
-        d_cells[cell, 0] = where(hidden[cell, 0] > 0, d_cells[cell, 0], 0)
+        d_cells[cell, 0] *= where(hidden[cell, 0] > 0, 1, 0)
     x, d_x = columns(space, 0, inputs + 1), columns(d_space, 0, inputs)
     project_backward(net, module.hidden, x, d_x, d_hidden)
 
@@ -64,9 +65,7 @@ def mlp(net: Net, module: Module) -> None:
     k, (options, first, width) = net.k, _source(net, module)
     saved = columns(activations(net.saved, net.n, 0), module.saved, 0)
     z, space = columns(saved, 0, k), columns(saved, 2 * k, 2 * width + MLP_UNITS + 2)
-    for side in range(2):
-        into = columns(space, side * width, width)
-        read(net, module.reads + side * options, options, first, into)
+    read(net, module.reads, np.int64(2), options, first, columns(space, 0, 2 * width))
     perceptron(net, module, space, 2 * width, z)
     draws = noise(net, np.int64(0))
     for c in range(k):
@@ -85,6 +84,4 @@ def mlp_backward(net: Net, module: Module) -> None:
     d_out = category(net.stream_gradient, net, module.writes)
     sample_backward(net, columns(saved, 0, k), columns(saved, k, k), d_out, np.int64(0))
     perceptron_backward(net, module, space, d_space, 2 * width, d_out)
-    for side in range(2):
-        d_read = columns(d_space, side * width, width)
-        read_backward(net, module.reads + side * options, options, first, d_read)
+    read_backward(net, module.reads, np.int64(2), options, first, columns(d_space, 0, 2 * width))

@@ -50,9 +50,8 @@ def sum_head(net: Net, module: Module) -> None:
     keep_out_of_line()
     n, k, options = net.n, net.k, module.categories
     query, key, value, totals, wanted = _parts(net, net.saved, module.saved)
-    read(net, module.reads, options, np.int64(0), query)
-    read(net, module.reads + options, options, np.int64(0), key)
-    read(net, module.value, module.numbers, net.numbers_at, value)
+    read(net, module.reads, np.int64(2), options, np.int64(0), columns(query, 0, 2 * k))
+    read(net, module.value, np.int64(1), module.numbers, net.numbers_at, value)
     batch, encoding = activations(net.batch, n, 0), matrix(net.weights, module.position, n, 1)
     for j in range(n):
         if net.position_aware:
@@ -121,6 +120,5 @@ def sum_head_backward(net: Net, module: Module) -> None:
         d_value[j, 0] = result * batch[j, PRESENT]
         if net.position_aware:
             d_encoding[j, 0] += total(d_value[j, 0])
-    read_backward(net, module.reads, options, np.int64(0), d_query)
-    read_backward(net, module.reads + options, options, np.int64(0), d_key)
-    read_backward(net, module.value, module.numbers, net.numbers_at, d_value)
+    read_backward(net, module.reads, np.int64(2), options, np.int64(0), columns(d_query, 0, 2 * k))
+    read_backward(net, module.value, np.int64(1), module.numbers, net.numbers_at, d_value)
