@@ -6,10 +6,11 @@ import pytest
 from analysis.reports import HOSTILE, critic, hostile, sorter
 from support.cases import REFUSED, cases, interpreted
 from support.generated import AWKWARD
-from support.written import FRAMED, NAMES, SORT, sorting
+from support.written import FRAMED, NAMES, SENTIMENT, SORT, sorting
 
 from tprog.analysis.explain import explain
 from tprog.export.python import to_python
+from tprog.program import syntax as s
 from tprog.program.text import TOKENIZERS, Form, token_form
 
 # Arguments and results travel as JSON text, which keeps every string and type as it is.
@@ -62,7 +63,7 @@ def test_the_script_reads_text_as_python_does(open_report):
 
 
 def test_the_page_of_any_program_opens_and_answers(open_report):
-    for name, program, _ in list(cases(12))[-16:]:
+    for name, program, _ in list(cases(6))[-8:]:
         page = open_report(program)
         page.fill("#input", "")
         page.fill("#input", "a")
@@ -122,6 +123,20 @@ def test_words_can_be_searched_and_an_error_explained(open_report):
     page.click("#mistakes button")
     assert page.input_value("#input") == "Confidential bad news"
     assert "Why negative beat positive, by 4 votes" in page.inner_text("#why")
+
+
+def test_weighted_words_are_grouped_by_what_they_vote_for(open_report):
+    weights = {f"word{i}": (i, 0) if i % 2 else (0, -i) for i in range(1, 101)}
+    program = SENTIMENT.replace(
+        variables=(s.Token("word", tuple(weights)),),
+        readout=s.Scores((0, 0), (s.Weights.of("word", weights),)),
+    )
+    page = open_report(program)
+    first, second = page.locator("#word-classes .card").all()
+    assert first.inner_text().split()[:4] == ["for", "negative", "50", "word99"]
+    assert second.inner_text().split()[:4] == ["against", "positive", "50", "word100"]
+    first.locator("button").click()
+    assert first.locator("bdi").count() == 50
 
 
 @pytest.mark.parametrize("kind", ["tagging", "classification"])

@@ -126,11 +126,12 @@ class _Placement:
         self.across: list[dict[str, float]] = []
         self.along: list[tuple[float, float]] = []
         start, self.breadth = 4.0, 0.0
+        gap = 36 if downwards else max(64, 360 / len(layers.order))
         for depth, names in enumerate(layers.order):
             boxes = [name for name in names if layers.depth[name] == depth]
             thickness = max(self._extent(name)[0] for name in boxes)
             self.along.append((start, start + thickness))
-            start += thickness + (36 if downwards else min(48 + 2 * len(names), 96))
+            start += thickness + gap
             sizes = [
                 self._room(name) if name in boxes else 12 if downwards else 5 for name in names
             ]

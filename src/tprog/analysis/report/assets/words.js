@@ -10,6 +10,7 @@ function wordLists(machine) {
   const { variables, readout, labels } = machine.program;
   const classes = variables.filter((variable) => variable.type === "wordclass").map((variable) => ({
     title: variable.name,
+    isClasses: true,
     groups: variable.classes.map(([name, words]) => ({ name, words })),
   }));
   const elections = [
@@ -88,7 +89,10 @@ function setUpWords(machine) {
     const total = groups.reduce((sum, group) => sum + group.words.length, 0);
     chooser.hidden = Boolean(query) || lists.length === 1;
     byId("word-count").textContent = `${counted(total, "word")} in ${counted(groups.length, "group")}`;
-    byId("word-classes").replaceChildren(...groups.slice(0, limit).map((g) => wordCard(g, isExact)));
+    // Like classes are listed together, so the first view takes some from all over the list.
+    const stride = query || !lists[chooser.selectedIndex].isClasses ? 1 : Math.max(groups.length / limit, 1);
+    const picked = groups.slice(0, limit).map((_, i) => groups[Math.floor(i * stride)]);
+    byId("word-classes").replaceChildren(...picked.map((group) => wordCard(group, isExact)));
     more.hidden = groups.length <= limit;
     more.textContent = `Show all ${groups.length} groups`;
   };
