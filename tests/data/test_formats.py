@@ -8,8 +8,8 @@ from tprog.data.sources import ReadOptions, load
 from tprog.errors import TprogError
 
 SENTENCES = [
-    ["Ana", "saw", "New", "York"], ["#", "NA", "_", '"'], ["None", "of", "Zoë"], ["it's", "\\", ","],
-    ["Go", "home", "Ana", "now", "!"],
+    ["Ana", "saw", "New", "York"], ["#", "NA", "_", '"'], ["None", "of", "Zoë"],
+    ["it's", "\\", ","], ["Go", "home", "Ana", "now", "!"],
 ]  # fmt: skip
 TAGS = [
     ["B-PER", "O", "B-LOC", "I-LOC"], ["O"] * 4, ["O", "O", "B-PER"], ["O"] * 3,
@@ -22,10 +22,11 @@ LABELLED = list(zip(TEXTS, LABELS, strict=True))
 
 
 def columns(line, gap="\n", before=""):
-    return gap.join(
-        before + "".join(line.format(i=i, w=w, t=t) + "\n" for i, (w, t) in enumerate(zip(*pair, strict=True), 1))
-        for pair in TAGGED
-    )  # fmt: skip
+    def sentence(words, tags):
+        rows = enumerate(zip(words, tags, strict=True), 1)
+        return before + "".join(line.format(i=i, w=w, t=t) + "\n" for i, (w, t) in rows)
+
+    return gap.join(sentence(*pair) for pair in TAGGED)
 
 
 def json_lines(records):
@@ -58,22 +59,29 @@ TAGGING_FILES = {
     "title.txt": "Exported on a Monday\n\n" + columns("{w}\t{t}"),
     "comments.txt": columns("{w} {t}", before="# id = 7\n"),
     "numbered.tsv": columns("{i}\t{w}\t{t}", before="# sent_id = 1\n"),
+    "quoted.tsv": columns('"{w}"\t"{t}"').replace('"""', '""""'),
     "remarks.txt": columns("{w} {t}", before="# from the third page\n"),
     "tag-first.bio": columns("{t}\t{w}"),
     "slashes.txt": "".join(" ".join(map("/".join, zip(*p, strict=True))) + "\n" for p in TAGGED),
-    "a.conllu": columns("{i}\t{w}\t_\t{t}\t_\t_\t0\troot\t_\t_", before="# text = a\n1-2\tdu" + "\t_" * 8 + "\n0.1\tx" + "\t_" * 8 + "\n"),
+    "a.conllu": columns(
+        "{i}\t{w}\t_\t{t}\t_\t_\t0\troot\t_\t_",
+        before="# text = a\n1-2\tdu" + "\t_" * 8 + "\n0.1\tx" + "\t_" * 8 + "\n",
+    ),
     "conllu.txt": columns("{i}\t{w}\t_\t{t}\t_\t_\t0\troot\t_\t_"),
     "a.jsonl": json_lines({"tokens": words, "labels": tags} for words, tags in TAGGED),
-    "hub.jsonl": json_lines({"id": str(n), "tokens": w, "ner_tags": t} for n, (w, t) in enumerate(TAGGED)),
+    "hub.jsonl": json_lines(
+        {"id": str(n), "tokens": w, "ner_tags": t} for n, (w, t) in enumerate(TAGGED)
+    ),
     "text.jsonl": json_lines({"text": " ".join(words), "labels": tags} for words, tags in TAGGED),
     "pairs.json": json.dumps(TAGGED),
     "lists.csv": FRAME.to_csv(),
     "arrays.csv": FRAME.map(np.array).to_csv(),
     "spaced.csv": FRAME.map(" ".join).to_csv(index=False),
     "spaced.tsv": "".join(f"{' '.join(words)}\t{' '.join(tags)}\n" for words, tags in TAGGED),
+    "spaced.iob": FRAME.map(" ".join).to_csv(sep="\t", index=False, header=False, quoting=3),
     "token-rows.csv": TOKEN_ROWS.to_csv(index=False),
     "token-rows.tsv": TOKEN_ROWS.to_csv(index=False, sep="\t"),
-}  # fmt: skip
+}
 RECORDS = [{"text": text, "label": label} for text, label in LABELLED]
 CLASSIFICATION_FILES = {
     "a.jsonl": json_lines(RECORDS),
@@ -87,13 +95,15 @@ CLASSIFICATION_FILES = {
     "pairs.json": json.dumps(LABELLED),
     "nested.jsonl": json_lines({"body": t, "meta": {"topic": label}} for t, label in LABELLED),
     "listed.jsonl": json_lines({"text": text, "labels": [label]} for text, label in LABELLED),
-    "named.jsonl": json_lines({"text": t, "intent_code": len(c) + ord(c[0]), "intent": c} for t, c in LABELLED),
+    "named.jsonl": json_lines(
+        {"text": t, "intent_code": len(c) + ord(c[0]), "intent": c} for t, c in LABELLED
+    ),
     "fasttext.txt": lines("__label__{label} {text}"),
     "fasttext-last.txt": lines("{text} __label__{label}"),
     "fasttext-tab.tsv": lines("__label__{label}\t{text}"),
     "trec.label": lines("{label}:other {text}"),
     "semicolon.txt": lines("{text};{label}"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", TAGGING_FILES)
@@ -161,6 +171,11 @@ def test_a_tag_for_each_character(write):
     assert (dataset.sequences[0], dataset.targets[0]) == (list("ACDE"), list("HHCC"))
 
 
+def test_outer_entities_are_preferred_to_nested_ones(write):
+    text = "Ana B-PER O\nran O O\n\n" * 9 + "Ana B-ORG B-PER\nLtd I-ORG O\n"
+    assert load(write("a.txt", text)).dataset.targets[-1] == ["B-ORG", "I-ORG"]
+
+
 def test_tags_may_differ_in_case_by_design(write):
     records = [{"tokens": list(word), "labels": list(word.swapcase())} for word in ["aB", "Ab"]]
     assert load(write("a.jsonl", json_lines(records))).dataset.targets == [["A", "b"], ["a", "B"]]
@@ -171,6 +186,26 @@ def test_tags_may_differ_in_case_by_design(write):
 def test_white_space_can_be_a_token_or_inside_one(write):
     text = "New York B-LOC\n\u3000 O\n  O\n" + columns("{w} {t}")
     assert load(write("a.txt", text)).dataset.sequences[0][:3] == ["New York", "\u3000", " "]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"x1": TEXTS[:6], "x2": TEXTS[6:]},
+        {"intents": [{"tag": "x1", "patterns": TEXTS[:6]}, {"tag": "x2", "patterns": TEXTS[6:]}]},
+    ],
+)
+def test_texts_listed_by_class(write, document):
+    dataset = load(write("a.json", json.dumps(document))).dataset
+    assert dataset.sequences == [text.split() for text in TEXTS]
+    assert dataset.targets == ["x1"] * 6 + ["x2"] * 6
+
+
+def test_a_fasta_file_for_each_class(write):
+    paths = [write("exon.fa", ">1 a\nACGT\nAAAA\n>2\nGGGG\n"), write("intron.fa", ">3\nTTTT\n")]
+    dataset = load(paths).dataset
+    assert list(map("".join, dataset.sequences)) == ["ACGTAAAA", "GGGG", "TTTT"]
+    assert dataset.targets == ["exon", "exon", "intron"]
 
 
 def test_character_spans_become_tags(write):
@@ -223,13 +258,21 @@ GOOD = TAGGING_FILES["a.jsonl"]
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.jsonl", GOOD + '{"tokens": ["a", "b"], "labels": ["O"]}', "line 6: there are 2 tokens but 1"),
+        (
+            "a.jsonl",
+            GOOD + '{"tokens": ["a", "b"], "labels": ["O"]}',
+            "line 6: there are 2 tokens but 1",
+        ),
         ("a.jsonl", '{"tokens": ["a", "b"], "labels": ["O"]}', "line 1: there are 2 tokens but 1"),
         ("a.jsonl", GOOD + '{"tokens": ["a"\n' + GOOD, "line 6: this is not valid JSON"),
         ("a.jsonl", "not json\n", "line 1: this is not valid JSON"),
         ("a.jsonl", GOOD + "7\n", "line 6: 7 is not an example"),
         ("a.jsonl", GOOD + '{"tokens": ["a"], "label": "x"}', "line 6: 'x' does not fit"),
-        ("a.jsonl", GOOD + '{"tokens": [null], "labels": ["O"]}', "line 6: .* nor a list of tokens"),
+        (
+            "a.jsonl",
+            GOOD + '{"tokens": [null], "labels": ["O"]}',
+            "line 6: .* nor a list of tokens",
+        ),
         ("a.jsonl", GOOD + '{"tokens": ["a"], "labels": [0.5]}', "line 6: 0.5 cannot be a label"),
         ("a.jsonl", json_lines({"text": text} for text in TEXTS), "no column .* looks like labels"),
         ("a.json", '[\n{"text": "a",\n"label" 1}]', "line 3: this is not valid JSON"),
@@ -240,7 +283,7 @@ GOOD = TAGGING_FILES["a.jsonl"]
         ("a.txt", "\n".join(TEXTS), "no labels were found"),
     ],
     ids=range(15),
-)  # fmt: skip
+)
 def test_bad_files_are_refused_with_their_line(write, name, content, message):
     with pytest.raises(TprogError, match=message):
         load(write(name, content))

@@ -42,7 +42,10 @@ def test_repeated_texts_stay_on_one_side():
 
 
 def test_given_splits_are_read_as_the_training_data_was(write):
-    train = write("deep/train.jsonl", "\n".join(json.dumps({"text": f"AC{n}", "label": n % 2}) for n in range(30)))  # fmt: skip
+    train = write(
+        "deep/train.jsonl",
+        "\n".join(json.dumps({"text": f"AC{n}", "label": n % 2}) for n in range(30)),
+    )
     valid = write("valid.csv", table([("G T", 1), ("AC1", 1)]))
     splits = load_splits(train, valid=valid, test="none")
     assert (len(splits.problem.train), splits.test, splits.name) == (30, None, "train.jsonl")
@@ -145,7 +148,9 @@ def test_scoring_data_follows_the_program(write, program):
 
 
 def test_the_program_settles_which_labels_are_meant(write, program):
-    two = write("a.csv", "text,topic,mood\n" + "".join(f"a {n},{'xy'[n % 2]},{n % 3}\n" for n in range(12)))  # fmt: skip
+    two = write(
+        "a.csv", "text,topic,mood\n" + "".join(f"a {n},{'xy'[n % 2]},{n % 3}\n" for n in range(12))
+    )
     assert load_for(program((0, 1, 2)), two).targets[:3] == [0, 1, 2]
     trec = write("a.label", "HUM:ind Who ?\n")
     assert load_for(program(("HUM:ind", "LOC:city")), trec).targets == ["HUM:ind"]

@@ -85,14 +85,12 @@ SAVED = {
     "stray column": as_csv([[*row, "check" * (n == 4)] for n, row in enumerate(CLEAN)]),
     "padded": as_csv([[f" {cell}  " for cell in row] for row in CLEAN], quoting=csv.QUOTE_ALL),
     "padded quotes": padded(CLEAN, " , "),
-    "backslashes": as_csv(
-        [row for row in CLEAN], quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"
-    ),
+    "backslashes": as_csv(CLEAN, quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"),
     "no header": as_csv(ROWS),
     "label first": as_csv([row[::-1] for row in ROWS]),
     "other names": as_csv([["v1", "v2"], *(row[::-1] for row in ROWS)]),
     "other names below a title": as_csv([["Survey", "2024"], ["Was?", "Urteil"], *ROWS]),
-    "pandas index": as_csv([["", "0", "1"][1:], *ROWS]),
+    "numbered columns": as_csv([["0", "1"], *ROWS]),
     "more columns": as_csv(
         [["", "id", "Author", "Date", "Review Text", "Class"]]
         + [[n, f"x{n}", "Ann Lee", f"2024-01-0{n % 2 + 1}", *row] for n, row in enumerate(ROWS)]
@@ -179,6 +177,14 @@ def test_skipped_rows_are_counted_and_placed(write):
     assert "a.csv: skipped 1 row with no text (line 3)" in loaded.description
 
 
+def test_a_total_and_a_lone_label_are_pointed_out(write):
+    rows = [[f"text {n}", n % 2] for n in range(40)] + [["so so", "?"], ["Total", 20]]
+    assert load(write("a.csv", as_csv(rows))).description[1:] == (
+        "a.csv: skipped 1 row with totals (line 42)",
+        "Labels that occur only once: ['?']",
+    )
+
+
 def test_text_columns_are_joined_without_a_header(write):
     rows = [[label, f"Title {n}" * (n % 3 > 0), text] for n, (text, label) in enumerate(PLAIN)]
     dataset = load(write("a.csv", as_csv(rows))).dataset
@@ -203,17 +209,50 @@ def test_ids_dates_and_users_are_not_text(write):
 @pytest.mark.parametrize(
     ("name", "content", "first", "label"),
     [
-        ("a.data", "".join(f"{'EN'[n % 2]},  GENE-{n},   {n:020b}\n" for n in range(20)), "0" * 20, "E"),
+        (
+            "a.data",
+            "".join(f"{'EN'[n % 2]},  GENE-{n},   {n:020b}\n" for n in range(20)),
+            "0" * 20,
+            "E",
+        ),
         ("a.csv", "bits,parity\n" + "".join(f"{n:05b},{n % 2}\n" for n in range(20)), "00000", "0"),
-        ("a.tsv", "".join(f"Li{n}\t{['Portuguese', 'Vietnamese'][n % 2]}\n" for n in range(30)), "Li0", "Portuguese"),
-        ("a.csv", "text,spam\n" + "".join(f"ab{n},{['spam', 'ham'][n % 2]}\n" for n in range(9)), "ab0", "spam"),
+        (
+            "a.tsv",
+            "".join(f"Li{n}\t{['Portuguese', 'Vietnamese'][n % 2]}\n" for n in range(30)),
+            "Li0",
+            "Portuguese",
+        ),
+        (
+            "a.csv",
+            "text,spam\n" + "".join(f"ab{n},{['spam', 'ham'][n % 2]}\n" for n in range(9)),
+            "ab0",
+            "spam",
+        ),
     ],
-)  # fmt: skip
+)
 def test_strings_without_spaces_become_characters(write, name, content, first, label):
     dataset = load(write(name, content)).dataset
     assert (dataset.tokenizer, dataset.sequences[0], dataset.targets[0]) == (
-        "chars", list(first), label,
-    )  # fmt: skip
+        "chars",
+        list(first),
+        label,
+    )
+
+
+def test_a_column_for_each_place_gives_tokens(write):
+    rows = [["p1", "p2", "p3", "class"], *([*f"{n:03b}", "ab"[n % 2]] for n in range(8))]
+    dataset = load(write("a.csv", as_csv(rows))).dataset
+    assert (dataset.sequences[3], dataset.tokenizer) == (["0", "1", "1"], "symbols")
+
+
+def test_an_address_is_the_text_if_nothing_else_is(write):
+    rows = [["url", "kind"], *([f"a{n}.example", "xy"[n % 2]] for n in range(8))]
+    assert load(write("a.csv", as_csv(rows))).dataset.sequences[0] == list("a0.example")
+
+
+def test_a_header_of_unusual_names_is_found_among_many_rare_labels(write):
+    rows = [[f"this is the text number {n}", f"c{n % 20 if n < 40 else n}"] for n in range(45)]
+    assert_holds(load(write("a.csv", as_csv([["Anfrage", "Absicht"], *rows]))), rows)
 
 
 def test_a_first_row_with_a_rare_label_is_data(write):

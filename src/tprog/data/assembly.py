@@ -8,7 +8,13 @@ from typing import Any
 from tprog.data.dataset import Dataset
 from tprog.data.labels import as_label, brief, count_labels
 from tprog.data.readers.rows import Report, Request, Rows, Several
-from tprog.data.spelling import MULTI_LABEL, match_labels, one_label, settle_spellings
+from tprog.data.spelling import (
+    MULTI_LABEL,
+    doubtful_labels,
+    match_labels,
+    one_label,
+    settle_spellings,
+)
 from tprog.data.tokens import tokenizer_for_text, tokenizer_for_tokens
 from tprog.errors import TprogError
 from tprog.program.text import TOKENIZERS, Tokenizer
@@ -68,9 +74,11 @@ def assemble(parts: Sequence[Rows], request: Request, from_files: bool = True) -
         dataset = match_labels(dataset, typed, request.options) if typed else dataset
     if request.labels:
         dataset = match_labels(dataset, request.labels, request.options)
-    labels = [label for label, _ in count_labels(dataset)]
-    if from_files and not set(labels) <= set(request.labels):
-        dataset = settle_spellings(dataset, request.options, locate, notes)
+    counts = count_labels(dataset)
+    if from_files and not {label for label, _ in counts} <= set(request.labels):
+        settled = settle_spellings(dataset, request.options, locate, notes)
+        notes += doubtful_labels(counts if settled is dataset else count_labels(settled))
+        dataset = settled
     skipped = sum(len(lines) for rows in parts for lines in rows.report.skipped.values())
     return Loaded(dataset, (*_describe(parts), *notes), skipped)
 

@@ -7,7 +7,9 @@ from msgspec import Struct
 from tprog.errors import TprogError, did_you_mean
 from tprog.program.text import Tokenizer
 
-Format = Literal["csv", "excel", "json", "conll", "conllu", "fasttext", "trec", "slashed", "lines"]
+Format = Literal[
+    "csv", "excel", "json", "conll", "conllu", "fasttext", "trec", "slashed", "fasta", "lines"
+]
 Column = str | int
 
 

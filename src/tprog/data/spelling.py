@@ -53,47 +53,62 @@ def settle_spellings(
     """Merge what is surely one label, and refuse what may be unless an option settles it."""
     if dataset.kind == "classification":
         dataset = _settle_combinations(dataset, options, locate)
+    if options.label_case == "keep":
+        return dataset
     for form in (label_text, _folded):
-        groups: dict[str, list[tuple[Label, int]]] = defaultdict(list)
-        for label, count in count_labels(dataset):
-            if isinstance(label, str):
-                groups[form(label)].append((label, count))
+        groups = _alike(dataset, form)
+        if groups and options.label_case is None and _copies_tokens(dataset):
+            break
         changes: dict[tuple[bool, Label], Label] = {}
-        for group in (each for each in groups.values() if len(each) > 1):
-            (usual, most), *others = sorted(group, key=lambda pair: -pair[1])
-            if form is label_text and options.label_case == "keep":
-                continue
-            if form is _folded and options.label_case != "merge":
-                if options.label_case is None and not _meant(dataset, usual, most, *others[0]):
-                    raise TprogError(
-                        f"{locate(others[0][0])}: the label {brief(others[0][0])} differs from "
-                        f"{brief(usual)} only in case. Use --label-case merge to make them one "
-                        "label, or --label-case keep to keep them apart."
-                    )
-                continue
-            changes |= {label_key(label): usual for label, _ in others}
-            notes.append(
-                f"Read the labels {brief([label for label, _ in others])} as {brief(usual)}"
-            )
+        for (usual, most), *others in groups:
+            rare, count = others[0]
+            if form is label_text or options.label_case == "merge":
+                changes |= {label_key(label): usual for label, _ in others}
+                notes.append(f"Read {brief([label for label, _ in others])} as {brief(usual)}")
+            # Short tags that are both common, such as "e" and "E", differ by design.
+            elif dataset.kind == "classification" or len(usual) > 2 or 20 * count < most:
+                raise TprogError(
+                    f"{locate(rare)}: the label {brief(rare)} differs from {brief(usual)} only in "
+                    f"{'case' if rare.lower() == usual.lower() else 'case or width'}. Use "
+                    "--label-case merge to make them one label, or --label-case keep to keep "
+                    "them apart."
+                )
         dataset = relabel(dataset, changes)
     return dataset
+
+
+def doubtful_labels(counts: Sequence[tuple[Label, int]]) -> list[str]:
+    """Notes on labels that are more likely slips than classes."""
+    notes = []
+    once = [label for label, count in counts if count == 1]
+    if 0 < len(once) <= 5 and sum(count for _, count in counts) >= 10 * len(counts):
+        notes.append(f"Labels that occur only once: {brief(once)}")
+    strings = {label for label, _ in counts if isinstance(label, str)}
+    if both := [label for label, _ in counts if type(label) is int and str(label) in strings]:
+        notes.append(f"Labels that occur both as numbers and as strings, kept apart: {brief(both)}")
+    return notes
+
+
+def _alike(dataset: Dataset, form: Callable[[Label], str]) -> list[list[tuple[str, int]]]:
+    """The groups of labels that have one form, each with its count, commonest first."""
+    groups: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    for label, count in sorted(count_labels(dataset), key=lambda pair: -pair[1]):
+        if isinstance(label, str):
+            groups[form(label)].append((label, count))
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _folded(label: Label) -> str:
     return unicodedata.normalize("NFKC", label_text(label)).casefold()
 
 
-def _meant(dataset: Dataset, usual: Label, most: int, other: Label, count: int) -> bool:
-    """A tagger's labels can differ in case by design: they copy tokens, or are common letters."""
+def _copies_tokens(dataset: Dataset) -> bool:
+    """Whether a tagger's labels are largely tokens, whose spelling is then meant."""
     if dataset.kind == "classification":
         return False
-    if len(str(usual)) <= 2 and 20 * count >= most:
-        return True
-    tokens = set(itertools.chain.from_iterable(dataset.sequences))
     labels = [label for label, _ in count_labels(dataset)]
-    return (usual in tokens or other in tokens) and 3 * len(tokens.intersection(labels)) > len(
-        labels
-    )
+    tokens = set(itertools.chain.from_iterable(dataset.sequences))
+    return 5 * len(tokens.intersection(labels)) > 2 * len(labels)
 
 
 def _settle_combinations(dataset: Dataset, options: ReadOptions, locate: Locate) -> Dataset:

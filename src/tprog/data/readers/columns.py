@@ -36,6 +36,7 @@ class Table:
 
     def show(self, *columns: int, joiner: str = "and") -> str:
         shown = [brief(self.name(c)) if self.name(c) else str(c + 1) for c in columns[:12]]
+        shown += [f"{len(columns) - 12:,} more"] * (len(columns) > 12)
         return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
@@ -78,6 +79,11 @@ def choose_columns(table: Table, request: Request) -> tuple[list[int], int | Non
         label = _label(table, texts or [main], request)
     if not texts:
         texts = _texts_beside(table, main, label, request)
+    if request.labelled and options.label_column is None:
+        rest = [c for c in _varied(table) if c != label and c not in texts]
+        if rest and label is not None and names.plain(table.name(label)) != "label":
+            choices = table.show(*rest, joiner="or")
+            table.report.remarks.append(f"--label-column could also choose {choices}")
     return texts, label if request.labelled else None
 
 
@@ -102,12 +108,20 @@ def _main_text(table: Table, label: int | None, request: Request) -> int:
             if names.plain(table.name(column)) == name and profiles[column].values:
                 return column
 
+    # "url" or "date" is the text after all, if the only other column is needed for the labels.
+    plain = [c for c in columns if not names.is_metadata(table.name(c))]
+    spoken_for = plain if label is None and request.labelled and len(plain) == 1 else []
+
     def rank(column: int) -> tuple[float, ...]:
         name, profile = table.name(column), profiles[column]
         named = names.suggests(name, names.TEXT) and not names.suggests(name, names.LABEL)
+        labels = (column in spoken_for and profile.repeats) or (
+            request.kind == "classification" and request.known_share(profile.texts) > 0.8
+        )
         return (
-            not names.is_metadata(name) and not profile.dates,
             named and (names.plain(name) in names.TEXT or not profile.numeric),
+            not labels,
+            column in plain and not profile.dates,
             bool(profile.values) and names.plain(name) not in names.LABEL,
             not _is_counter(table.columns[column]),
             profile.words >= 2 and not profile.repeats,
@@ -163,8 +177,8 @@ def _label(table: Table, texts: Sequence[int], request: Request) -> int | None:
         return expected[0] if expected else None
     tags = [c for c in others if _aligned(table, texts[0], c) and _few_items(profiles[c])]
     usable = [c for c in others if not names.is_metadata(table.name(c)) and not profiles[c].dates]
-    likely = [c for c in usable if c in tags or (profiles[c].repeats and profiles[c].filled > 0.3)]
-    varied = [c for c in likely if len(profiles[c].counts) > 1]
+    varied = sorted({*_varied(table), *tags}.intersection(usable))
+    constant = [c for c in usable if len(profiles[c].counts) == 1]
     named = [c for c in usable if names.suggests(table.name(c), names.LABEL)]
     choices = (
         [c for c in named if c in expected],
@@ -173,8 +187,8 @@ def _label(table: Table, texts: Sequence[int], request: Request) -> int | None:
         [c for c in named if c in varied],
         [c for c in named if names.plain(table.name(c)) in names.LABEL and not varied],
         varied,
-        likely if table.header is None or len(others) == 1 else [],
-        [c for c in usable if len(others) == 1 and len(profiles[c].values) < 20],
+        constant if table.header is None or len(others) == 1 else [],
+        [c for c in usable if len(others) == 1 and _may_be_labels(profiles[c])],
         [c for c in others if profiles[c].repeats and len(profiles[c].counts) > 1],
     )
     found = next(filter(None, choices), [])
@@ -189,12 +203,22 @@ def _label(table: Table, texts: Sequence[int], request: Request) -> int | None:
             f"{file} has more than one likely label column: {table.show(*found)}. "
             "Choose one with --label-column."
         )
-    label = min(found, key=lambda column: profiles[column].numeric)
-    if rest := [column for column in varied if column != label]:
-        table.report.remarks.append(
-            f"--label-column could also choose {table.show(*rest, joiner='or')}"
-        )
-    return label
+    return min(found, key=lambda column: profiles[column].numeric)
+
+
+def _varied(table: Table) -> list[int]:
+    """The columns that divide the rows into classes."""
+    return [
+        column
+        for column, profile in enumerate(table.profiles)
+        if profile.repeats and profile.filled > 0.3 and len(profile.counts) > 1
+        if not profile.dates and not names.is_metadata(table.name(column))
+    ]
+
+
+def _may_be_labels(profile: Profile) -> bool:
+    """For a column with no rival, where each class may have only an example or two."""
+    return len(profile.texts) < 20 or len(profile.counts) <= 0.75 * len(profile.texts)
 
 
 def _items(profile: Profile) -> list[Any]:
@@ -233,6 +257,13 @@ def _texts_beside(table: Table, main: int, label: int | None, request: Request) 
     ]
     if table.profiles[main].lists or request.kind == "tagging":
         return [main]
+    places = [
+        column
+        for column, profile in enumerate(table.profiles)
+        if column != label and profile.are_symbols and not names.is_metadata(table.name(column))
+    ]
+    if main in places and len(places) > 2 and not names.suggests(table.name(main), names.TEXT):
+        return places
     if table.header is None:
         tagged = label is not None and _aligned(table, main, label)
         return [main] if tagged else sorted([main, *prose])

@@ -1,4 +1,4 @@
-"""A token on each line, and a blank line between sentences: CoNLL columns and CoNLL-U."""
+"""A token on each line, and a blank line between sentences."""
 
 import itertools
 import re
@@ -13,35 +13,22 @@ from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows, share,
 from tprog.data.scores import are_entity_tags
 from tprog.errors import TprogError
 
-_CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-_WORD_ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 _COMMENT = re.compile(r"# ?\w[\w .\[\]-]*( =( |$)|: )|# (newdoc|newpar)\b|# id \S{8}")
+_QUOTED = re.compile(r'".+"')
 _DOCUMENT = "-DOCSTART-"
-_Line = tuple[int, list[str]]
-
-
-def looks_like_conllu(lines: Sequence[str]) -> bool:
-    if any(line.startswith("# global.columns") for line in lines[:5]):
-        return True
-    rows = [line.strip().split("\t") for line in lines if line.strip() and line[0] != "#"]
-    numbered = share(len(row) == 10 and _WORD_ID.fullmatch(row[0]) for row in rows) > 0.8
-    return (
-        numbered and share(row[6].isdigit() or row[6] == "_" for row in rows if len(row) > 6) > 0.8
-    )
+Line = tuple[int, list[str]]
 
 
 def looks_like_conll(lines: Sequence[str], request: Request) -> bool:
     """Even columns of single words, in runs that blank lines divide as they would sentences."""
     if any(line.startswith(_DOCUMENT) for line in lines):
         return True
-    tabs = _uses_tabs(lines)
+    tabs = uses_tabs(lines)
     sentences = _sentences(lines, tabs)
-    every = [fields for sentence in sentences for _, fields in sentence]
+    every = [fields for sentence in sentences for _, fields in sentence if fields[0][0] != "#"]
     width = _usual_width(every)
     rows = [row for row in every if len(row) == width]
-    if width < 2 or len(rows) < 0.75 * len(every):
-        return False
-    if share(any(" " in field.strip() for field in row) for row in rows) > 0.15:
+    if width < 2 or len(rows) < 0.75 * len(every) or has_phrases(lines):
         return False
     if not tabs and max(share(mark in "".join(row) for row in rows) for mark in ",;") > 0.7:
         return False
@@ -62,8 +49,14 @@ def looks_like_conll(lines: Sequence[str], request: Request) -> bool:
     return tabs or min(len(set(column)) for column in (first, *others)) <= 5 + len(rows) / 2
 
 
+def has_phrases(lines: Sequence[str]) -> bool:
+    """Whether tabs divide runs of words, as in a table of whole texts."""
+    rows = (line.split("\t") for line in lines if "\t" in line and line[0] != "#")
+    return share(any(" " in field.strip() for field in row) for row in rows) > 0.15
+
+
 def read_conll(lines: Sequence[str], report: Report, request: Request) -> Rows:
-    sentences = _sentences(lines, _uses_tabs(lines))
+    sentences = _sentences(lines, uses_tabs(lines))
     width = _usual_width([fields for sentence in spread(sentences) for _, fields in sentence])
     sentences = _without_remarks(sentences, width)
     header = _take_header(sentences, width, report, request)
@@ -90,14 +83,14 @@ def read_conll(lines: Sequence[str], report: Report, request: Request) -> Rows:
                 f"{brief(lines[number - 1])} does not have the {width} columns of the other "
                 "lines. Give each token its label, with a blank line between sentences.",
             )
-    return _rows(sentences, token, label, report)
+    return sentence_rows(sentences, token, label, report)
 
 
-def _without_remarks(sentences: list[list[_Line]], width: int) -> list[list[_Line]]:
+def _without_remarks(sentences: list[list[Line]], width: int) -> list[list[Line]]:
     """Drop the lines before a sentence that begin with "#" and do not fit its columns."""
     lasts = {fields[-1] for each in spread(sentences) for _, fields in each if len(fields) == width}
 
-    def is_remark(line: _Line) -> bool:
+    def is_remark(line: Line) -> bool:
         fields = line[1]
         return fields[0].startswith("#") and len(fields) != width and lasts.isdisjoint(fields[1:])
 
@@ -105,7 +98,7 @@ def _without_remarks(sentences: list[list[_Line]], width: int) -> list[list[_Lin
     return list(filter(None, kept))
 
 
-def _is_numbered(sentence: Sequence[_Line]) -> bool:
+def _is_numbered(sentence: Sequence[Line]) -> bool:
     ids = [fields[0] for _, fields in sentence]
     return any(ids == list(map(str, range(first, first + len(ids)))) for first in (0, 1))
 
@@ -127,45 +120,9 @@ def _mend(
     return max(token, label) < len(fields) and fields[label] in known
 
 
-def read_conllu(lines: Sequence[str], report: Report, request: Request) -> Rows:
-    header: Sequence[str] = _CONLLU
-    sentences: list[list[_Line]] = [[]]
-    tabs = _uses_tabs(lines)
-    for number, line in enumerate(lines, 1):
-        if line.startswith("# global.columns"):
-            header = line.partition("=")[2].lower().split()
-        elif not line.strip():
-            sentences.append([])
-        elif not line.lstrip().startswith("#"):
-            fields = _fields(line.strip(), tabs)
-            if len(fields) < len(header) or (
-                header[0] == "id" and not _WORD_ID.fullmatch(fields[0])
-            ):
-                raise report.error(
-                    number,
-                    f"a CoNLL-U line has {len(header)} columns and begins with the word's number. "
-                    "Mend this line, or read plain columns with --format conll.",
-                )
-            if header[0] != "id" or fields[0].isdigit():  # not a range (1-2) or an empty node (1.1)
-                sentences[-1].append((number, fields))
-    options = request.options
-    token = _given(options.text_column, "--text-column", header, len(header), report, "form")
-    report.found += ["CoNLL-U", f"tokens in {header[token].upper()}"]
-    label = None
-    if request.labelled:
-        sample = [fields for sentence in sentences[:200] for _, fields in sentence]
-        shares = {
-            name: request.known_share([row[c] for row in sample]) for c, name in enumerate(header)
-        }
-        default = "upos" if "upos" in header else header[-1]
-        default = max((default, *header), key=lambda name: shares[name] > 0.5)
-        wanted = {"pos": "upos"}.get(str(options.label_column).lower(), options.label_column)
-        label = _given(wanted, "--label-column", header, len(header), report, default)
-        report.found.append(f"labels in {header[label].upper()}")
-    return _rows(list(filter(None, sentences)), token, label, report)
-
-
-def _rows(sentences: list[list[_Line]], token: int, label: int | None, report: Report) -> Rows:
+def sentence_rows(
+    sentences: list[list[Line]], token: int, label: int | None, report: Report
+) -> Rows:
     return Rows(
         report,
         [[fields[token] for _, fields in sentence] for sentence in sentences],
@@ -174,32 +131,38 @@ def _rows(sentences: list[list[_Line]], token: int, label: int | None, report: R
     )
 
 
-def _uses_tabs(lines: Sequence[str]) -> bool:
+def uses_tabs(lines: Sequence[str]) -> bool:
     return (
         share("\t" in line.strip() for line in lines[:2000] if line.strip() and line[0] != "#")
         > 0.5
     )
 
 
-def _fields(line: str, tabs: bool) -> list[str]:
+def split_fields(line: str, tabs: bool) -> list[str]:
     """Only tabs and ASCII spaces divide fields: other white space can be a token."""
     if not (tabs and "\t" in line):
         return line.split() if line.isascii() else re.findall("[^ \t]+", line)
     first, *others = line.split("\t")
+    if first == '""""' or (first[:1] == '"' and all(map(_QUOTED.fullmatch, (first, *others)))):
+        first, *others = map(_unquote, (first, *others))  # as a spreadsheet or pandas saves it
     if first and " " not in line and "" not in others:
         return [first, *others]
     tail = [field.strip(" ") for field in others if field.strip(" ")]
     return [first.strip(" ") or " ", *tail] if first or len(others) == 1 else tail
 
 
-def _sentences(lines: Sequence[str], tabs: bool) -> list[list[_Line]]:
-    sentences: list[list[_Line]] = [[]]
+def _unquote(field: str) -> str:
+    return field[1:-1].replace('""', '"') if _QUOTED.fullmatch(field) else field
+
+
+def _sentences(lines: Sequence[str], tabs: bool) -> list[list[Line]]:
+    sentences: list[list[Line]] = [[]]
     for number, line in enumerate(lines, 1):
         if not line or line.isspace() or line.startswith(_DOCUMENT):
             if sentences[-1]:
                 sentences.append([])
         elif sentences[-1] or line[0] != "#" or not _is_comment(line, tabs):
-            sentences[-1].append((number, _fields(line, tabs)))
+            sentences[-1].append((number, split_fields(line, tabs)))
     return sentences if sentences[-1] else sentences[:-1]
 
 
@@ -216,8 +179,14 @@ def _are_entities(column: Sequence[str]) -> bool:
     return len(set(column[1:])) > 1 and are_entity_tags(set(column[1:]))
 
 
+def _is_nested(column: Sequence[str], before: Sequence[str]) -> bool:
+    """Whether a column marks the few entities that lie inside those of the column before it."""
+    fewer = 4 * share(tag != "O" for tag in column) < share(tag != "O" for tag in before)
+    return fewer and _are_entities(before) and len(set(column) & set(before)) > 1
+
+
 def _take_header(
-    sentences: list[list[_Line]], width: int, report: Report, request: Request
+    sentences: list[list[Line]], width: int, report: Report, request: Request
 ) -> list[str] | None:
     """Remove any title and header from the top, and return the header."""
     if (
@@ -241,7 +210,7 @@ def _take_header(
     return first
 
 
-def _given(
+def given_column(
     wanted: object,
     flag: str,
     header: Sequence[str] | None,
@@ -271,7 +240,9 @@ def _choose(
         if names.plain(name) in names.TOKENS:
             first = column
             break
-    token = _given(options.text_column, "--text-column", header, width, report, str(first + 1))
+    token = given_column(
+        options.text_column, "--text-column", header, width, report, str(first + 1)
+    )
     if not request.labelled:
         return token, None
     others = [column for column in reversed(range(width)) if column != token]
@@ -284,9 +255,9 @@ def _choose(
         key=lambda c: (
             bool(header) and names.plain((header or ())[c]) == "label",
             request.known_share(list(set(columns[c]))) > 0.5,
-            len(set(columns[c])) > 1,
+            len(set(columns[c])) > 1 and not _is_nested(columns[c], columns[c - 1]),
         ),
     )
-    return token, _given(
+    return token, given_column(
         options.label_column, "--label-column", header, width, report, str(best + 1)
     )

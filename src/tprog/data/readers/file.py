@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from tprog.data.options import Format
-from tprog.data.readers import conll, lines
+from tprog.data.readers import conll, conllu, lines
 from tprog.data.readers.decoding import decode, split_lines
 from tprog.data.readers.delimited import find_separator, read_delimited
 from tprog.data.readers.excel import is_workbook, read_excel
@@ -57,11 +57,13 @@ def read_file(source: Path | IO[bytes], request: Request, alone: bool = True) ->
         case "conll":
             rows = conll.read_conll(split_lines(text), report, request)
         case "conllu":
-            rows = conll.read_conllu(split_lines(text), report, request)
+            rows = conllu.read_conllu(split_lines(text), report, request)
         case "fasttext":
             rows = lines.read_fasttext(split_lines(text), report, request)
         case "trec":
             rows = lines.read_trec(split_lines(text), report, request)
+        case "fasta":
+            rows = lines.read_fasta(split_lines(text), report, request)
         case "slashed":
             rows = lines.read_slashed(split_lines(text), report, request)
         case _:
@@ -77,13 +79,15 @@ def _find_format(text: str, head: Sequence[str], ending: str, request: Request) 
         return "csv"
     if _JSON.match(text) and _is_json(text, head):
         return "json"
-    if conll.looks_like_conllu(head):
+    if conllu.looks_like_conllu(head):
         return "conllu"
     if ending == ".conllu":
         rows = [line.split() for line in head if line.strip() and line[0] != "#"]
         return "conllu" if share(len(row) >= 10 for row in rows) > 0.3 else "conll"
-    if ending in _ENDINGS:
+    if ending in _ENDINGS and not (_ENDINGS[ending] == "conll" and conll.has_phrases(head)):
         return _ENDINGS[ending]
+    if lines.looks_like_fasta(head):
+        return "fasta"
     if lines.looks_like_fasttext(head):
         return "fasttext"
     if ending not in _TABLES and lines.looks_like_trec(head, request):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tprog.data.labels import brief
 from tprog.data.readers.columns import Table
 from tprog.data.readers.header import Row, find_start, usual_width
-from tprog.data.readers.profile import Profile
+from tprog.data.readers.profile import NUMBER, Profile
 from tprog.data.readers.rows import Report, Request, share, spread
 
 
@@ -40,12 +40,23 @@ def table_from_grid(grid: Grid, request: Request) -> Table:
         for index in again:
             report.skip("the header again", lines[index])
         kept = [index for index in kept if index not in again]
+    if request.labelled and len(kept) > 2 and _is_total(rows, kept):
+        report.skip("totals", lines[kept.pop()])
     if any(len(rows[index]) != width for index in kept):
         kept = _even_out(grid, kept, width, may_skip=request.labelled)
     cells = zip(*(rows[index] for index in kept), strict=True)
     columns: list[Sequence[str]] = [list(map(str.strip, column)) for column in cells]
     breaks = [row for row, (a, b) in enumerate(itertools.pairwise(kept), 1) if b > a + 1]
     return Table(report, header, columns, [lines[index] for index in kept], breaks)
+
+
+def _is_total(rows: Sequence[Row], kept: Sequence[int]) -> bool:
+    """Whether the last row is "Total" and numbers that no other row has."""
+    name, *sums = filter(None, map(str.strip, rows[kept[-1]]))
+    if name.lower().rstrip(":") not in ("total", "totals", "grand total", "sum") or not sums:
+        return False
+    others = (cell.strip() for index in kept[:-1] for cell in rows[index])
+    return all(map(NUMBER.fullmatch, sums)) and set(sums).isdisjoint(others)
 
 
 def _even_out(grid: Grid, kept: list[int], width: int, may_skip: bool) -> list[int]:

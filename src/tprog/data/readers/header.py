@@ -130,8 +130,18 @@ class _Shape:
             return " " not in cells[0] and self.profiles[0].words >= 2
         if text and any(names.suggests(cell, names.LABEL) for cell in cells):
             return True
-        # A label that occurs once is evidence only where other labels do not.
+        # A label that occurs once is evidence only where other labels do not, or where the
+        # text beside it is shorter than any other.
+        if self.classes and any(_is_shortest(cell, profile) for cell, profile in pairs):
+            return True
         return any(list(self.profiles[c].counts.values()).count(1) <= 2 for c in self.classes)
 
     def _recurs(self, row: Row, column: int) -> bool:
         return column < min(len(row), self.width) and self.profiles[column].counts[row[column]] > 1
+
+
+def _is_shortest(cell: str, profile: Profile) -> bool:
+    short = sum(len(text.split()) <= len(cell.split()) for text in profile.texts)
+    return (
+        len(cell.split()) in (1, 2) and profile.words >= 5 and short <= 1 + len(profile.texts) / 200
+    )

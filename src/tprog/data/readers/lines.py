@@ -1,5 +1,6 @@
-"""An example on each line: fastText, TREC, word/TAG, and plain text."""
+"""An example on each line: fastText, TREC, word/TAG, FASTA and plain text."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -36,6 +37,24 @@ def looks_slashed(lines: Sequence[str], request: Request) -> bool:
         return True
     several = len(items) > 2 * sum(bool(line.strip()) for line in lines)
     return request.labelled and several and tags.repeats
+
+
+def looks_like_fasta(lines: Sequence[str]) -> bool:
+    body = [line.strip() for line in lines if line.strip() and line[0] != ">"]
+    begins = next((line for line in lines if line.strip()), "").startswith(">")
+    return begins and share(re.fullmatch("[A-Za-z*-]{4,}", line) for line in body) > 0.9
+
+
+def read_fasta(lines: Sequence[str], report: Report, request: Request) -> Rows:
+    if request.labelled:
+        raise NoLabelsError(
+            f"{report.name} is FASTA, which has no labels. Give a file for each class."
+        )
+    report.found.append("FASTA")
+    starts = [number for number, line in enumerate(lines, 1) if line.startswith(">")]
+    spans = itertools.pairwise([*starts, len(lines) + 1])
+    inputs = ["".join(map(str.strip, lines[start : end - 1])) for start, end in spans]
+    return Rows(report, inputs, [None] * len(inputs), starts)
 
 
 def read_fasttext(lines: Sequence[str], report: Report, request: Request) -> Rows:

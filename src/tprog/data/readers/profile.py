@@ -59,16 +59,25 @@ class Profile:
         return sum(map(len, self.counts))
 
     @cached_property
+    def _short(self) -> bool:
+        return self.words <= (15 if 10 * len(self.counts) <= len(self.texts) else 6)
+
+    @cached_property
+    def are_symbols(self) -> bool:
+        """Whether each cell is one of a few tokens, as in a column for each place of a sequence."""
+        return self.repeats and self.words == 1 and self.filled > 0.9 and not self.lists
+
+    @cached_property
     def repeats(self) -> bool:
         """Whether the values are short and keep coming back, as labels do."""
         few = len(self.counts) <= max(0.5 * len(self.texts), min(2, len(self.texts) - 1))
-        return bool(self.texts) and few and self.words <= 6
+        return bool(self.texts) and few and self._short
 
     @cached_property
     def recurs(self) -> bool:
         """Like `repeats`, but allowing for a header among a few values."""
         once = list(self.counts.values()).count(1)
-        return self.words <= 6 and once < len(self.texts) and once <= 1 + 0.3 * len(self.texts)
+        return self._short and once < len(self.texts) and once <= 1 + 0.3 * len(self.texts)
 
 
 def are_sentences(runs: Sequence[Sequence[str]]) -> bool:

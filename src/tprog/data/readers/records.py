@@ -120,9 +120,14 @@ def _as_records(value: Any) -> list[Any] | None:
         ]
     parts = list(value.values())
     nested = [p for p in parts if isinstance(p, list) and p and isinstance(p[0], dict | list)]
-    fields = any(names.plain(str(key)) in names.TEXT for key in value)
+    fields = any(str(key).lower() in names.TEXT for key in value)
     if len(nested) == 1 and not fields:
         return nested[0]
+    if len(nested) > 1 and not fields:
+        raise TprogError(
+            f"This JSON holds several lists of examples, under {brief(list(value))}. "
+            "Save each in a file of its own."
+        )
     if parts and all(isinstance(part, dict) for part in parts):
         if not fields:  # keyed by an id
             return parts

@@ -38,7 +38,25 @@ def read_table(table: Table, request: Request) -> Rows:
     if starts:  # an empty cell is a token that is not scored
         rows.targets = [[None if tag == "" else tag for tag in tags or ()] for tags in rows.targets]
     _shape_targets(rows, request)
-    return rows
+    return _a_row_for_each_text(rows) if _lists_texts(rows) else rows
+
+
+def _lists_texts(rows: Rows) -> bool:
+    """Whether a row lists the texts of one class, and not the tokens of one text."""
+    if not all(isinstance(given, list) for given in rows.inputs):
+        return False
+    items = (item for given in spread(rows.inputs) for item in given)
+    return not isinstance(rows.targets[0], list) and share(" " in i.strip() for i in items) > 0.5
+
+
+def _a_row_for_each_text(rows: Rows) -> Rows:
+    owners = [row for row, texts in enumerate(rows.inputs) for _ in texts]
+    return Rows(
+        rows.report,
+        list(itertools.chain.from_iterable(rows.inputs)),
+        [rows.targets[row] for row in owners],
+        [rows.lines[row] for row in owners],
+    )
 
 
 def _with_lists(column: Sequence[Any]) -> Sequence[Any]:
@@ -107,6 +125,8 @@ def _inputs(table: Table, texts: Sequence[int]) -> list[Any]:
     ]
     if len(columns) == 1:
         return columns[0]
+    if all(table.profiles[column].are_symbols for column in texts):
+        return [list(filter(None, cells)) for cells in zip(*columns, strict=True)]
     return [
         " ".join(cell if isinstance(cell, str) else " ".join(cell) for cell in cells if cell)
         for cells in zip(*columns, strict=True)
@@ -135,7 +155,12 @@ def _shape_targets(rows: Rows, request: Request) -> None:
     if listed and any(isinstance(given, list) for given in spread(rows.inputs)):
         tokenizer: Tokenizer | None = "whitespace"
     elif listed:
-        ways = (request.options.tokenize or "whitespace", "whitespace", "chars", "words")
+        ways: list[Tokenizer] = [
+            request.options.tokenize or "whitespace",
+            "whitespace",
+            "chars",
+            "words",
+        ]
         tokenizer = alignment(rows.inputs, rows.targets, ways)
         rows.tokenizer = "words" if tokenizer == "words" else None
     elif request.kind != "classification":
