@@ -4,10 +4,15 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
-from tprog.search.text.linear import K
 from tprog.search.text.pruning import centred
 
+# A word in a class keeps a weight of its own only if that is worth this many entries.
+EXCEPTION_PRICE = 3
+_ENTRIES_PER_NAME = 4
+_FEWEST_WORDS = 16
 _CLASS_COUNTS = (2, 4, 8, 16, 32, 64, 128)
 _CLASSES_PER_VOTE = 8
 # k-means sees about this many words; the others then join the nearest class.
@@ -22,40 +27,43 @@ class Classes:
     of_word: np.ndarray
 
 
-def group_words(
-    votes: np.ndarray, usage: np.ndarray, price: float, seed: int
-) -> Classes | None:
+def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) -> Classes | None:
     """The classes that lose least for their size, or None if plain weights do better.
 
-    `votes` is (words, offsets, labels). The cost of a grouping is the worth of what it leaves
-    unsaid, plus `price` for each entry.
+    `votes` and `stakes` are (words, offsets, labels). The cost of a grouping is the worth of what
+    it leaves unsaid, plus `price` for each entry.
     """
     words, offsets, labels = votes.shape
+    if words < _FEWEST_WORDS:
+        return None
     # The commonest words need not pull the classes their way: they can get weights of their own.
-    pull = usage.clip(1e-6, max(np.quantile(usage, K["cap"]), 1e-6)) if words else usage
+    pull = stakes.mean(axis=(1, 2)) + 1e-6
+    pull = pull.clip(max=np.quantile(pull, 0.95))
     chances = np.minimum(1, _SAMPLE * pull / pull.sum()) if words > _SAMPLE else np.ones(words)
     sample = np.random.default_rng(seed).random(words) < chances
     seen, copies = votes[sample], 1 / chances[sample]
 
-    def cost_of_rest(rest: np.ndarray, entry: float) -> float:
-        worth = np.square(centred(rest)) * usage[sample, None, None]
-        listed = (worth > entry).any(axis=(1, 2))
-        return float(copies @ (np.minimum(worth, entry).sum(axis=(1, 2)) + price * listed))
+    def cost_of_rest(rest: np.ndarray, threshold: float) -> float:
+        worth = np.square(centred(rest)) * stakes[sample]
+        own = worth >= threshold
+        per_word = np.where(own, price, worth).sum(axis=(1, 2)) + price * own.any(axis=(1, 2))
+        return float(copies @ per_word)
 
     best, lowest, last = None, cost_of_rest(seen, price), np.inf
-    distinct = len(np.unique(seen.reshape(len(seen), offsets * labels), axis=0))
+    distinct = len(np.unique(_points(seen), axis=0))
     for count in _CLASS_COUNTS:
         if count > min(distinct, _CLASSES_PER_VOTE * offsets * labels):
             break
-        if count < min(labels, words / 8) and count < _CLASS_COUNTS[-1]:
+        if count < min(labels, words / 8, _CLASS_COUNTS[-1]):
             continue
         centres = _centres(seen, copies * pull[sample], count, seed)
-        class_usage = np.bincount(_nearest(seen, centres), copies * usage[sample], count)
+        shared_stakes = np.zeros(centres.shape)
+        np.add.at(shared_stakes, _nearest(seen, centres), copies[:, None, None] * stakes[sample])
         centres = np.rint(centred(centres))
-        centres *= np.square(centres) * class_usage[:, None, None] > price
-        entries = words + np.count_nonzero(centres) + K["cls"] * count
+        centres *= np.square(centres) * shared_stakes > price
+        entries = words + np.count_nonzero(centres) + _ENTRIES_PER_NAME * count
         rest = seen - centres[_nearest(seen, centres)]
-        cost = price * entries + cost_of_rest(rest, K["exc"] * price)
+        cost = price * entries + cost_of_rest(rest, EXCEPTION_PRICE * price)
         if cost < lowest:
             best, lowest = centres, cost
         if cost > last:
@@ -68,9 +76,6 @@ def group_words(
 
 
 def _centres(votes: np.ndarray, weights: np.ndarray, count: int, seed: int) -> np.ndarray:
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         means = KMeans(count, n_init=1, max_iter=15, random_state=seed % 2**32)
         means.fit(_points(votes), sample_weight=weights)

@@ -4,7 +4,7 @@ import numpy as np
 
 from tprog.search.text.features import Design
 from tprog.search.text.judge import Judge, Trial
-from tprog.search.text.linear import K, Fitter, Model
+from tprog.search.text.linear import Fitter, Model
 from tprog.search.text.pruning import prune
 from tprog.search.text.templates import context_group
 from tprog.search.text.tuning import Setting, improves
@@ -43,5 +43,4 @@ def fit_context(setting: Setting, judge: Judge, fitter: Fitter) -> list[Model] |
         monitor.advance()
     before = judge.verdict([scores[trial.held] for trial in judge.trials])
     after = judge.verdict([m.scores(t.held) for m, t in zip(models, judge.trials, strict=True)])
-    monitor.note(f"context {100*before.loss:.3f} {100*after.loss:.3f}")
     return models if not monitor.should_stop() and improves(after, before, _WORTHWHILE) else None

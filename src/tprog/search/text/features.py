@@ -62,7 +62,7 @@ class Design:
         found: dict[Form, dict[int, slice]] = {}
         for block, span in zip(self.blocks, self.spans, strict=True):
             (source, offset), *others = block.template
-            if others or source == "position" or source == "guess":
+            if others or source == "position" or source == "opening" or source == "guess":
                 continue
             if len(block.keys) > ALPHABET and source != "shape":
                 found.setdefault(source, {})[offset] = slice(span.start + 1, span.stop)
@@ -88,6 +88,8 @@ def make_block(corpus: Corpus, template: Template) -> Block:
     else:
         keys, features = _repeated_combinations(columns, sizes, _MAX_CELLS // corpus.label_count)
     listed = features >= 0
+    if template[0].source == "opening":  # elsewhere, the word's own feature says the same
+        listed &= columns[0] > 0
     cells = corpus.example_of_token[listed], features[listed].astype(np.int32)
     ones = np.ones(len(cells[0]), np.float32)
     counts = sparse.csr_array((ones, cells), shape=(len(corpus.targets), len(keys)))

@@ -1,15 +1,16 @@
 """The stages of learning from text, in order."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from math import isfinite
+from collections.abc import Mapping
+from math import inf
 from numbers import Real
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_limits
 
 from tprog.data.dataset import Problem
+from tprog.data.vectors import Vectors
 from tprog.errors import TprogError, did_you_mean
 from tprog.monitor import Monitor
 from tprog.search.found import Found, build_front
@@ -24,19 +25,15 @@ from tprog.search.text.writer import write_constant
 
 ClassWeight = str | Mapping[Any, float] | None
 
-
-class WordVectors(Protocol):
-    @property
-    def words(self) -> Sequence[str]: ...
-    @property
-    def matrix(self) -> np.ndarray: ...
+# Rough memory use: for each token, and for each label of each example and of each feature.
+_TOKEN_BYTES, _EXAMPLE_BYTES, _FEATURE_BYTES = 300, 20, 50
 
 
 def learn_text(
     problem: Problem,
     *,
     seed: int,
-    vectors: WordVectors | None = None,
+    vectors: Vectors | None = None,
     max_entries: int | None = None,
     class_weight: ClassWeight = None,
     jobs: int = 1,
@@ -46,16 +43,16 @@ def learn_text(
 
     `class_weight` is "balanced", or what an error on each label costs; unlisted labels cost 1.
     """
-    # Loaded first so that the limit covers it: sums must not depend on the number of threads.
-    import sklearn.cluster  # noqa: F401
-
     corpus = Corpus.of(problem, vectors.words if vectors else ())
+    _check_size(corpus)
+    # Sums must not depend on how many threads the libraries would split them over.
     with threadpool_limits(1):
         costs = _costs(corpus, class_weight)
         embedding = Embedding.none(corpus)
         if vectors:
             embedding = Embedding.of(corpus, vectors.words, vectors.matrix)
-        return _learn(Judge.of(corpus, costs), Fitter(costs, embedding, seed, jobs, monitor), max_entries)
+        fitter = Fitter(costs, embedding, seed, jobs, monitor)
+        return _learn(Judge.of(corpus, costs), fitter, max_entries)
 
 
 def _learn(judge: Judge, fitter: Fitter, max_entries: int | None) -> Found:
@@ -67,13 +64,7 @@ def _learn(judge: Judge, fitter: Fitter, max_entries: int | None) -> Found:
     if not candidates:
         return Found(constant, (constant,))
     best = choose(candidates)
-    scored = [(constant, validate(constant, judge))]
-    # A smaller program that validates as well as the chosen one lost to it on all held-out data.
-    scored += [
-        (other.program, other.score)
-        for other in candidates
-        if other is best or other.entries > best.entries or other.score < best.score
-    ]
+    scored = [(constant, validate(constant, judge)), *((c.program, c.score) for c in candidates)]
     refitted = None
     if len(corpus.scored) > len(corpus.train) and not monitor.should_stop():
         monitor.stage("Refitting on training and validation data", len(best.path))
@@ -97,13 +88,25 @@ def _costs(corpus: Corpus, class_weight: ClassWeight) -> np.ndarray:
                     f"The class weights name {label!r}, which is not a label. "
                     + did_you_mean(str(label), spelt)
                 )
-            if not isinstance(weight, Real) or not isfinite(weight) or weight < 0:
-                raise TprogError(f"The class weight of {label!r} must be 0 or more, not {weight!r}.")
+            if not isinstance(weight, Real) or not 0 < float(weight) < inf:
+                raise TprogError(f"The class weight of {label!r} must be above 0, not {weight!r}.")
             weights[labels.index(label) if label in labels else spelt.index(str(label))] = weight
     elif class_weight is not None:
         raise TprogError(
             f'Class weights are "balanced" or a weight for each label, not {class_weight!r}.'
         )
-    if not weights @ counts:
-        raise TprogError("No training example has a label with a class weight above 0.")
     return (weights * counts.sum() / (weights @ counts))[corpus.targets]
+
+
+def _check_size(corpus: Corpus) -> None:
+    if not len(corpus.train):
+        raise TprogError("No training example has a label.")
+    features = len(corpus.words) * (5 if corpus.tagging else 2)
+    cells = corpus.label_count * (_EXAMPLE_BYTES * len(corpus.targets) + _FEATURE_BYTES * features)
+    needed, memory = cells + _TOKEN_BYTES * len(corpus.ids), psutil.virtual_memory().total
+    if needed > memory:
+        raise TprogError(
+            f"{len(corpus.ids):,} tokens with {corpus.label_count:,} labels need about "
+            f"{needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f} GB. "
+            "Check the label column, merge rare labels, or learn from a sample."
+        )

@@ -10,16 +10,14 @@ from scipy import sparse
 from tprog.monitor import Monitor
 from tprog.search.text.embedding import Embedding
 from tprog.search.text.features import Design
+from tprog.search.text.priors import prior_of, stakes_of, with_unseen
 from tprog.search.text.solver import sweep
 
-_BIAS_FREEDOM = 0.1
 _MAX_SWEEPS = 25
 # Fitting ends when a sweep adds less than this share of the objective.
 _TOLERANCE = 3e-3
 # Weights visited between two looks at the monitor.
 _SLICE = 20_000_000
-# As in Good-Turing smoothing, new text has a feature this many times less than the old text did.
-_DISCOUNT = 0.6
 _NO_HEAD_START = np.zeros((0, 0), np.float32)
 
 
@@ -29,7 +27,7 @@ class Model:
 
     `counts` is (examples, features) and `weights` (features, labels). `counts`, `head_start`,
     `margins`, `softness` and `duals` have a row for each example of the corpus, of which only
-    `examples` are fitted. Each feature has a prior `variance`, and an expected `usage` in new text.
+    `examples` are fitted. `priors.py` explains `variance`, `usage` and `stakes`.
     """
 
     design: Design
@@ -43,6 +41,7 @@ class Model:
     variance: np.ndarray
     usage: np.ndarray
     weights: np.ndarray
+    stakes: np.ndarray
 
     def scores(self, examples: np.ndarray) -> np.ndarray:
         votes = self.counts[examples] @ self.weights
@@ -57,6 +56,7 @@ class Model:
             variance=self.variance[rows],
             usage=self.usage[rows],
             weights=self.weights[rows],
+            stakes=self.stakes[rows],
         )
 
     def rows_in(self, span: slice) -> np.ndarray:
@@ -82,32 +82,33 @@ class Fitter:
         head_start: np.ndarray = _NO_HEAD_START,
     ) -> Model:
         """`strength` is the C of an SVM on TF-IDF vectors: the higher, the closer the fit."""
-        corpus, counts = design.corpus, design.counts
-        examples = examples[self.costs[examples] > 0]
-        variance, margins, usage = _prior(design, examples, self.costs)
+        corpus = design.corpus
+        variance, margins, usage = prior_of(design, examples, self.costs)
+        weights = np.zeros((len(variance), corpus.label_count), np.float32)
         model = Model(
             design,
             examples,
-            np.arange(len(variance)),
-            counts,
-            head_start,
-            margins,
-            (margins**2 / (strength * self.costs.clip(1e-6))).astype(np.float32),
-            np.zeros((len(margins), corpus.label_count), np.float32),
-            variance,
-            usage,
-            np.zeros((len(variance), corpus.label_count), np.float32),
+            features=np.arange(len(variance)),
+            counts=design.counts,
+            head_start=head_start,
+            margins=margins,
+            softness=(margins**2 / (strength * self.costs)).astype(np.float32),
+            duals=np.zeros((len(margins), corpus.label_count), np.float32),
+            variance=variance,
+            usage=usage,
+            weights=weights,
+            stakes=np.zeros_like(weights),
         )
         words = design.lexicons.get(corpus.word_form)
         embedding = self.embedding if words else Embedding.none(corpus)
-        projection = self._solve(model, np.ones(model.weights.shape, bool), embedding)
+        projection = self._solve(model, np.ones(weights.shape, bool), embedding)
         if words and embedding.offsets:
             for offset, directions in zip(embedding.offsets, projection, strict=True):
-                model.weights[words[offset]] += embedding.table @ directions.T
-            expected = _with_unseen(usage[words[0]], embedding.commonness)
+                weights[words[offset]] += embedding.table @ directions.T
+            expected = with_unseen(usage[words[0]], embedding.commonness)
             for span in words.values():
                 usage[span] = expected
-        return model
+        return replace(model, stakes=stakes_of(design.counts, examples, model.duals, usage))
 
     def fit_each(self, design: Design, sets: Sequence[np.ndarray], strength: float) -> list[Model]:
         """A model for each set of examples."""
@@ -150,55 +151,3 @@ class Fitter:
             if gain <= _TOLERANCE * (pulls * model.margins[model.examples]).sum() / 2:
                 break
         return projection
-
-
-def _prior(
-    design: Design, examples: np.ndarray, costs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each feature's variance, each example's margin, and each feature's usage.
-
-    This is TF-IDF turned inside out, so that the weights apply to plain counts: rare and
-    one-sided features may move further, and long examples must lead by more.
-    """
-    corpus, counts = design.corpus, design.counts
-    fitted = counts[examples]
-    shape = counts.shape[1], corpus.label_count
-    labels = np.repeat(corpus.targets[examples], np.diff(fitted.indptr))
-    cells = fitted.indices.astype(np.int64) * shape[1] + labels
-    by_label = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
-    occurrences = by_label.sum(axis=1)
-    known = occurrences > (design.widths > 1)
-    rarity = 1 + np.log((1 + len(examples)) / (1 + occurrences))
-    variance = known * rarity**K["idf"][corpus.tagging] * (_one_sidedness(by_label) + 0.1) ** K["nb"][corpus.tagging]
-    variance[0] = 0
-    energies = counts.power(2) @ variance
-    unit = energies[examples].sum() / max(len(examples), 1) or 1
-    variance /= unit
-    variance[0] = _BIAS_FREEDOM
-    margins = np.sqrt(energies / unit + _BIAS_FREEDOM)
-    if corpus.tagging and not K["norm"]:
-        margins[:] = 1
-    usage = fitted.power(2).T @ costs[examples]
-    usage *= 1 - _DISCOUNT / occurrences.clip(1)
-    return variance.astype(np.float32), margins.astype(np.float32), usage.astype(np.float32)
-
-
-def _one_sidedness(by_label: np.ndarray) -> np.ndarray:
-    """How far each feature's labels diverge from all features' labels; about 1 on average."""
-    labels = by_label.shape[1]
-    overall = (by_label.sum(axis=0) + 1) / (by_label.sum() + labels)
-    occurrences = by_label.sum(axis=1, keepdims=True)
-    shares = (by_label + labels * overall) / (occurrences + labels)
-    divergence = (shares * np.log(shares / overall)).sum(axis=1).clip(0)
-    repeated = divergence[occurrences[:, 0] > 1]
-    return divergence / max(repeated.sum() / max(len(repeated), 1), 1e-6)
-
-
-def _with_unseen(usage: np.ndarray, commonness: np.ndarray) -> np.ndarray:
-    """Share what the discount took from the seen words among those known only from vectors."""
-    unseen = commonness * (usage == 0)
-    spare = K["spare"] * _DISCOUNT * np.count_nonzero(usage)
-    return usage + (spare * unseen / max(unseen.sum(), 1e-9)).clip(max=1 - _DISCOUNT)
-
-
-K = dict(idf=[1, 1], nb=[0.5, 0.5], norm=0, spare=0.5, p=1, exc=2, cap=0.95, ngram=1, cls=10)

@@ -1,7 +1,7 @@
 """Dropping the weights that matter least for their size.
 
-A weight's worth is its square times its feature's usage: about what the loss rises by without
-it. An item is one weight, or a word with all its weights, since a word class lists it only once.
+A weight's worth is its square times its stakes: about what the loss rises by without it.
+An item is one weight, or a word with all its weights, since a word class lists it only once.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tprog.program.text import Form
-from tprog.search.text.linear import K, Fitter, Model
+from tprog.search.text.linear import Fitter, Model
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ def word_rows(model: Model) -> dict[Form, np.ndarray]:
 
 def worth_per_entry(model: Model, weights: np.ndarray) -> np.ndarray:
     """For each weight. A longer feature needs more words and table rows to be spelt out."""
-    widths = 1 + K["ngram"] * (model.design.widths[model.features] - 1)
-    return np.square(weights) * (model.usage / widths).astype(np.float32)[:, None]
+    widths = model.design.widths[model.features]
+    return np.square(weights) * model.stakes / widths.astype(np.float32)[:, None]
 
 
 def count_items(model: Model) -> int:

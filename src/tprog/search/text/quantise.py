@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tprog.program.text import Form
-from tprog.search.text.classes import Classes, group_words
-from tprog.search.text.linear import K, Fitter, Model
+from tprog.search.text.classes import EXCEPTION_PRICE, Classes, group_words
+from tprog.search.text.linear import Fitter, Model
 from tprog.search.text.pruning import Pruned, centred, word_rows, worth_per_entry
 
 # A margin is worth at least this many votes, and more where an example adds up many roundings.
-_LEAST_UNIT, _UNIT_PER_ROUNDING = 20, 4
+_LEAST_UNIT, _UNIT_PER_ROUNDING = 40, 8
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ def quantise(pruned: Pruned, fitter: Fitter) -> Tables:
     shared, prices = np.zeros_like(model.weights), np.full(len(model.weights), price)
     classes = {}
     for form, rows in word_rows(model).items():
-        usage = model.usage[rows].mean(axis=1)
-        if found := group_words(model.weights[rows] * unit, usage, price * unit**2, fitter.seed):
+        votes, stakes = model.weights[rows] * unit, model.stakes[rows]
+        if found := group_words(votes, stakes, price * unit**2, fitter.seed):
             classes[form] = found
             shared[rows] = found.votes[found.of_word] / unit
-            prices[rows] *= K["exc"]
+            prices[rows] *= EXCEPTION_PRICE
     rest = centred(model.weights - shared)
     # Pruning has already chosen among the weights that do not belong to a word.
     free = rest != 0

@@ -16,11 +16,13 @@ from tprog.search.text.pruning import count_items, prune
 from tprog.search.text.quantise import quantise
 from tprog.search.text.writer import write
 
-_MOST_ITEMS, _MOST_IN_A_HURRY = 50_000, 10_000
+_MOST_ITEMS, _MOST_IN_A_HURRY = 40_000, 10_000
 # Twice the entries must remove this share of the loss, and this much more.
 _DOUBLING_SHARE, _DOUBLING_LOSS = 0.012, 2e-4
 # Doubling a program that is smaller than this matters little to its reader.
 _SMALL = 100
+# Every so many entries count as another doubling.
+_LARGE = 25_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,6 @@ def shrink(
             if contexts:
                 programs = list(map(write, tables, contexts))
                 options.append(_candidate(programs, judge, path, contexts[0]))
-            for o in options: monitor.note(f"{items} {o.entries} {100*o.verdict.loss:.3f} {100*o.score:.2f} K={[len(c.votes) for c in tables[0].classes.values()]} own={(tables[0].own!=0).sum()}")
             yield from (option for option in options if option.entries <= limit)
             size = choose(options).entries
             if size <= limit and monitor.should_stop():
@@ -79,7 +80,8 @@ def choose(candidates: Sequence[Candidate]) -> Candidate:
     def cost(candidate: Candidate) -> float:
         verdict = candidate.verdict
         doubt = 0 if verdict is largest else verdict.doubt(largest) / 2
-        return verdict.loss + doubt + per_doubling * log2(candidate.entries + _SMALL)
+        bulk = log2(candidate.entries + _SMALL) + candidate.entries / _LARGE
+        return verdict.loss + doubt + per_doubling * bulk
 
     return min(candidates, key=cost)
 

@@ -26,6 +26,7 @@ def _word_classifier(word: Source) -> list[Group]:
     return [
         _at(word, 0),
         _runs(word, 2, -1),
+        [(Atom("opening"), Atom(word))],
         [(_POSITION, Atom(word))],
         _at("prefix4", 0),
         _at("shape", 0),

@@ -30,9 +30,7 @@ def tune(judge: Judge, fitter: Fitter) -> Setting:
         models = fitter.fit_each(design, [trial.fit for trial in judge.trials], strength)
         scores = [m.scores(trial.held) for m, trial in zip(models, judge.trials, strict=True)]
         monitor.advance()
-        s= Setting(design, strength, models, judge.verdict(scores))
-        monitor.note(f"{design.blocks[-1].template} C={strength:.2f} {100*s.verdict.loss:.3f}")
-        return s
+        return Setting(design, strength, models, judge.verdict(scores))
 
     first, *groups = candidate_groups(judge.corpus)
     monitor.stage("Choosing features", len(groups) + 2 + _MAX_STRENGTH_STEPS)

@@ -10,7 +10,7 @@ from tprog.program import syntax as s
 from tprog.program.program import Program
 from tprog.program.text import Form
 from tprog.program.values import START, UNKNOWN, Value
-from tprog.search.text.corpus import LAST_POSITION, Corpus, Source
+from tprog.search.text.corpus import LAST_POSITION, OPENING, Corpus, Source
 from tprog.search.text.features import Atom, Template
 from tprog.search.text.linear import Model
 from tprog.search.text.names import name_classes, unused
@@ -133,6 +133,8 @@ class _Writer:
                 last = max(value for value in values if isinstance(value, int))
                 cap = min(last + 1, LAST_POSITION)
                 self.variables["place"] = s.Formula("place", _POSITION, "min", cap)
+            elif source == "opening":
+                self.variables[source] = s.Formula(source, _POSITION, "<=", OPENING)
             elif source != "guess":
                 words = tuple(value for value in values if isinstance(value, str))
                 self.variables[source] = s.Token(source, words, source)
@@ -169,7 +171,7 @@ class _Writer:
 
     def _atom(self, atom: Atom, value: Value) -> str:
         name = "place" if atom.source == "position" else atom.source
-        if name == "place":
+        if name in ("place", "opening"):
             self.variables.setdefault(_POSITION, s.Position(_POSITION))
         self.variables.setdefault(name, None)
         self._listed.setdefault(atom.source, {})[value] = None

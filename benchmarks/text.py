@@ -1,0 +1,122 @@
+"""Accuracy, size and time on text, beside a TF-IDF linear SVM or a CRF.
+
+    python benchmarks/text.py DATA_FOLDER [SET ...]
+    python benchmarks/text.py DATA_FOLDER --scaling
+
+Our scores come from running the exported `program.py` on the test split: accuracy, or F1 for
+entities. Times include reading the vectors, but not the data. The peers use no vectors.
+"""
+
+import argparse
+import runpy
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from text_peers import fit_peer
+from text_sets import SETS, VECTORS
+
+import tprog
+from tprog.data.dataset import Dataset, Problem
+from tprog.data.scores import headline, score
+from tprog.export.python import to_python
+from tprog.learning.candidates import tidy
+from tprog.learning.stages import vectors_for
+from tprog.monitor import Monitor
+from tprog.program.program import Program
+from tprog.program.size import entries
+from tprog.search.text import learn_text
+
+HEADINGS = "set", "score", "entries", "kB", "wall s", "CPU s", "inputs/s"
+PEER_HEADINGS = "peer score", "peer weights", "peer CPU s"
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float, float]:
+    """The result, wall seconds, and this process's CPU seconds."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    return work(), time.perf_counter() - wall, time.process_time() - cpu
+
+
+def learned(problem: Problem, name: str, arguments: argparse.Namespace) -> Program:
+    vectors = str(arguments.folder / VECTORS) if SETS[name].vectors else None
+    options = {"seed": arguments.seed, "max_entries": SETS[name].max_entries}
+    options["jobs"] = arguments.jobs
+    if not arguments.text_stage:
+        splits = {"valid": problem.valid, "test": "none"}
+        return tprog.learn(problem.train, vectors=vectors, **splits, **options).program
+    read = vectors and vectors_for(problem, vectors, Monitor())
+    found = learn_text(problem, vectors=read, monitor=Monitor(), **options)
+    return tidy(found.refitted or found.best)
+
+
+def percent(test: Dataset, answers: list[Any]) -> str:
+    return f"{100 * headline(score(test.kind, test.targets, answers)):.2f}"
+
+
+def compare(name: str, arguments: argparse.Namespace) -> list[str]:
+    splits = SETS[name].splits(arguments.folder, arguments.seed)
+    problem, test = splits.problem, splits.test
+    program, wall, cpu = timed(lambda: learned(problem, name, arguments))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(arguments.keep or folder) / f"{name}.py"
+        size = path.write_bytes(to_python(program).encode())
+        run = runpy.run_path(str(path))["run"]
+    answers, _, labelling = timed(lambda: [run(list(tokens)) for tokens in test.sequences])
+    row = [name, percent(test, answers), f"{entries(program):,}", f"{size / 1000:.1f}"]
+    row += [f"{wall:.1f}", f"{cpu:.1f}", f"{len(test) / max(labelling, 1e-6):,.0f}"]
+    if arguments.peers:
+        (label, weights), _, cpu = timed(lambda: fit_peer(problem))
+        row += [percent(test, label(test.sequences)), f"{weights:,}", f"{cpu:.1f}"]
+    return row
+
+
+def scaling(name: str, arguments: argparse.Namespace) -> list[str]:
+    """The time for all the rows of a set, over that for a tenth of them."""
+    whole = SETS[name].splits(arguments.folder, arguments.seed).problem
+    train, valid = (data.take(range(0, len(data), 10)) for data in (whole.train, whole.valid))
+    tenth = replace(whole, train=train, valid=valid)
+    small, large = (timed(lambda p=p: learned(p, name, arguments))[2] for p in (tenth, whole))
+    rows = f"{len(train):,} to {len(whole.train):,}"
+    return [name, rows, f"{small:.1f} to {large:.1f}", f"{large / small:.1f}"]
+
+
+def show(cells: Any) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="holds trec/, mr/, vectors/, user_files/ ...")
+    parser.add_argument("sets", nargs="*", help=f"any of {', '.join(SETS)}; all by default")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    parser.add_argument("--text-stage", action="store_true", help="skip the other stages of auto")
+    parser.add_argument("--scaling", action="store_true", help="time ten times the rows instead")
+    parser.add_argument("--keep", type=Path, help="an existing folder to leave the programs in")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sets) - set(SETS):
+        parser.error(f"unknown sets {sorted(unknown)}; choose from {', '.join(SETS)}")
+
+    tprog.learn([(f"word{i} {i % 2}", i % 2) for i in range(200)], jobs=1)  # compiles the solver
+    measure, names = compare, list(SETS)
+    headings = HEADINGS + PEER_HEADINGS * arguments.peers
+    if arguments.scaling:
+        measure, names = scaling, ["ag_news", "conll2003"]
+        headings = "set", "rows", "CPU s", "ratio"
+    show(headings)
+    show(["---"] * len(headings))
+    for name in arguments.sets or names:
+        show(measure(name, arguments))
+    if sys.platform == "linux":
+        import resource
+
+        print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024:,} MB")
+
+
+if __name__ == "__main__":
+    main()
