@@ -126,7 +126,8 @@ class _Translator:
     def _returned(self, readout: s.Return) -> str:
         name = readout.variable
         if not self.types[name].is_number:
-            spelt = {(str(label),): self._label(label) for label in reversed(self.program.labels)}
+            labels = reversed(self.program.labels)  # the first of two spelt alike wins
+            spelt: dict[s.Key, Value] = {(str(label),): self._label(label) for label in labels}
             return self._lookup([self.names[name]], spelt, self._label(readout.default))
         if isinstance(readout.default, str):
             places = len(str(max(map(abs, bounds(self.program, MAX_POSITIONS)[name]))))

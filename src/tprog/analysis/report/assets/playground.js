@@ -39,8 +39,8 @@ class Playground {
       this.table.clear();
       return;
     }
-    const labels = this.trace.decisions.map(({ label }) => html("span", { class: "label" }, shown(label)));
-    answer.replaceChildren(...labels.flatMap((label) => [label, " "]));
+    answer.replaceChildren(...this.trace.decisions.flatMap(({ label }) =>
+      [html("span", { class: "label" }, shown(label)), " "]));
     const [first] = this.trace.decisions;
     if (this.machine.program.kind === "tagging") this.showTags(focus);
     else if (this.isContested(first)) this.showLeads(contest(first));
@@ -56,9 +56,10 @@ class Playground {
     // By default, the first token that lacks a prevailing label, or else the middle one.
     const counts = decisions.map((one) => decisions.filter((d) => d.label === one.label).length);
     const rare = counts.findIndex((count) => count < Math.max(...counts));
-    const prevails = 2 * Math.max(...counts) > counts.length && rare >= 0;
+    const prevails = 2 * Math.max(...counts) >= counts.length && rare >= 0;
     const chosen = decisions[focus ?? (prevails ? rare : decisions.length >> 1)];
-    const cells = new Map(decisions.map(({ column, label }) => [column, html("span", {}, shown(label))]));
+    const cells = new Map(decisions.map(({ column, label }) =>
+      [column, html("span", {}, shown(label))]));
     this.table.show(this.trace, chosen?.column ?? 0, { name: "output", cells });
   }
 
@@ -84,10 +85,10 @@ class Playground {
       lead ? `, by ${counted(lead, "vote")}` : ": a tie goes to the label listed first");
     const named = reasons.slice(0, MOST_REASONS).map(({ inputs, key, column: at, margin }) => {
       if (!inputs) return [margin, "bias"];
-      const parts = inputs.map((name, i) =>
-        [i ? " " : "", html("span", {}, `${name} = `, bold(key[i]), i + 1 < inputs.length ? "," : "")]).flat();
+      const parts = inputs.flatMap((name, i) =>
+        [html("span", {}, `${name} = `, bold(key[i]), i + 1 < inputs.length ? "," : ""), " "]);
       const isNamed = kind === "tagging" || key.includes(columns[at].token.toLowerCase());
-      return [margin, isNamed ? parts : [...parts, " at ", bold(columns[at].token)]];
+      return [margin, isNamed ? parts : [...parts, "at ", bold(columns[at].token)]];
     });
     const rest = reasons.slice(MOST_REASONS).map(({ margin }) => margin);
     if (rest.length) named.push([rest.reduce((a, b) => a + b), counted(rest.length, "other")]);

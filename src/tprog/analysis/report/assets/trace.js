@@ -10,9 +10,9 @@ class TraceTable {
     this.root = byId("trace");
     this.variables = variables;
     this.onChoose = onChoose;
-    this.heads = new Map(machine.program.variables.filter((v) => v.selector).map((v) => [v.name, v]));
+    const heads = machine.program.variables.filter((variable) => variable.selector);
+    this.heads = new Map(heads.map((head) => [head.name, head]));
     // Heads that look a fixed distance away have the least to show.
-    const heads = [...this.heads.values()];
     const varied = heads.filter(({ selector: s }) => s.query !== s.key || !s.predicate.offset);
     const first = varied.length ? varied.slice(0, HEADS_OPEN_AT_FIRST) : heads.slice(0, 1);
     this.open = new Set(first.map((head) => head.name));
@@ -71,10 +71,12 @@ class TraceTable {
       const verb = head.type === "attend" ? "copies" : head.value ? "adds" : "counts by";
       const band = html("td", { colspan: this.trace.columns.length }, svg("svg"));
       rows.append(
-        html("tr", { class: "source" }, html("th", { scope: "row" }, `${verb} ${source}`), this.cells(source)),
+        html("tr", { class: "source" },
+          html("th", { scope: "row" }, `${verb} ${source}`), this.cells(source)),
         html("tr", { class: "band", "aria-hidden": true }, html("th"), band));
     }
-    rows.append(html("tr", { class: "values" }, html("th", { scope: "row", title: about }, label), this.cells(name)));
+    rows.append(html("tr", { class: "values" },
+      html("th", { scope: "row", title: about }, label), this.cells(name)));
     return rows;
   }
 
@@ -111,7 +113,8 @@ class TraceTable {
       // The chosen arrows go last, so that they lie on top.
       arrows.push(...arrows.splice(this.column, 1));
       const box = boxes[this.column];
-      const stripe = box && svg("rect", { x: box.left - boxes[0].left, width: box.width, height: "100%" });
+      const stripe = box
+        && svg("rect", { x: box.left - boxes[0].left, width: box.width, height: "100%" });
       band.replaceChildren(...[stripe, ...arrows].filter(Boolean));
     }
   }

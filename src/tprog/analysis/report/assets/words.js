@@ -14,7 +14,7 @@ function wordLists(machine) {
     groups: variable.classes.map(([name, words]) => ({ name, words })),
   }));
   const elections = [
-    ...variables.filter((variable) => variable.type === "vote").map((v) => [v, v.choices, ` in ${v.name}`]),
+    ...variables.filter((v) => v.type === "vote").map((v) => [v, v.choices, ` in ${v.name}`]),
     [readout, labels, ""],
   ];
   const weighted = elections.flatMap(([{ terms = [] }, choices, where]) => terms
@@ -63,7 +63,8 @@ function wordCard({ name, words, title }, isExact) {
   };
   extend(0, WORDS_AT_FIRST);
   return html("div", { class: "card" },
-    html("h3", {}, html("span", {}, shown(name)), html("small", {}, title ?? words.length.toLocaleString("en"))),
+    html("h3", {}, html("span", {}, shown(name)),
+      html("small", {}, title ?? words.length.toLocaleString("en"))),
     list);
 }
 
@@ -88,15 +89,18 @@ function setUpWords(machine) {
       : [lists[chooser.selectedIndex].groups, () => false];
     const total = groups.reduce((sum, group) => sum + group.words.length, 0);
     chooser.hidden = Boolean(query) || lists.length === 1;
-    byId("word-count").textContent = `${counted(total, "word")} in ${counted(groups.length, "group")}`;
+    byId("word-count").textContent =
+      `${counted(total, "word")} in ${counted(groups.length, "group")}`;
     // Like classes are listed together, so the first view takes some from all over the list.
-    const stride = query || !lists[chooser.selectedIndex].isClasses ? 1 : Math.max(groups.length / limit, 1);
+    const spread = !query && lists[chooser.selectedIndex].isClasses;
+    const stride = spread ? Math.max(groups.length / limit, 1) : 1;
     const picked = groups.slice(0, limit).map((_, i) => groups[Math.floor(i * stride)]);
     byId("word-classes").replaceChildren(...picked.map((group) => wordCard(group, isExact)));
     more.hidden = groups.length <= limit;
     more.textContent = `Show all ${groups.length} groups`;
   };
-  fill(chooser, { change: () => show(CLASSES_AT_FIRST) }, lists.map((l) => html("option", {}, l.title)));
+  fill(chooser, { change: () => show(CLASSES_AT_FIRST) },
+    lists.map((list) => html("option", {}, list.title)));
   search.addEventListener("input", () => show(CLASSES_AT_FIRST));
   more.addEventListener("click", () => show(Infinity));
   byId("words").hidden = byId("words-link").hidden = false;
