@@ -25,6 +25,12 @@ def test_entities_are_counted_as_seqeval_counts_them(places):
         assert scores.accuracy == pytest.approx(seqeval.accuracy_score(gold, guess))
 
 
+@pytest.mark.parametrize("tags", ["B-X I-X L-X U-X U-X", "B-X M-X E-X S-X S-X"])
+def test_other_schemes_mark_the_same_entities(tags):
+    scores = score("tagging", [tags.split()], [["B-X", "I-X", "I-X", "B-X", "O"]])
+    assert (scores.precision, scores.recall) == (1, 2 / 3)
+
+
 def test_classes_are_counted_as_scikit_learn_counts_them():
     rng = random.Random(0)
     gold, guess = rng.choices("aabc", k=99), rng.choices("abd", k=99)

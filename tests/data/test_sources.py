@@ -147,6 +147,13 @@ def test_scoring_data_follows_the_program(write, program):
         load_for(program((0, 1), "tagging"), path)
 
 
+def test_scoring_labels_in_another_case_need_an_option(write, program):
+    path, classifier = write("a.csv", table([("a", "NEG"), ("b", "POS")])), program(("neg", "pos"))
+    with pytest.raises(TprogError, match=r"line 2: .*--label-case"):
+        load_for(classifier, path)
+    assert load_for(classifier, path, ReadOptions(label_case="merge")).targets == ["neg", "pos"]
+
+
 def test_the_program_settles_which_labels_are_meant(write, program):
     two = write(
         "a.csv", "text,topic,mood\n" + "".join(f"a {n},{'xy'[n % 2]},{n % 3}\n" for n in range(12))

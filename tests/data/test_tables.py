@@ -68,6 +68,7 @@ SAVED = {
     "latin-1": as_csv(CLEAN).encode("latin-1"),
     "utf-16": as_csv(CLEAN, delimiter="\t").encode("utf-16"),
     "utf-16 without a mark": as_csv(CLEAN).encode("utf-16-be"),
+    "utf-32": as_csv(CLEAN).encode("utf-32"),
     "crlf": as_csv(CLEAN, lineterminator="\r\n"),
     "cr": as_csv(CLEAN).replace("\n", "\r"),
     "doubled cr": as_csv(CLEAN, lineterminator="\r\r\n"),
@@ -273,6 +274,11 @@ def test_two_likely_label_columns_need_an_option(write, header):
 
 def test_a_column_named_label_wins(write):
     assert_holds(load(write("a.csv", as_csv([["text", " Label", "class"], *TWO_LABELS]))), PLAIN)
+
+
+def test_a_single_class_is_not_passed_over_for_another_column(write):
+    rows = [["text", "class", "shop"], *([text, "x", label] for text, label in PLAIN)]
+    assert count_labels(load(write("a.csv", as_csv(rows))).dataset) == [("x", 16)]
 
 
 def test_two_likely_text_columns_need_an_option(write):

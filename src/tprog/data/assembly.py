@@ -10,6 +10,7 @@ from tprog.data.labels import as_label, brief, count_labels
 from tprog.data.readers.rows import Report, Request, Rows, Several
 from tprog.data.spelling import (
     MULTI_LABEL,
+    check_case,
     doubtful_labels,
     match_labels,
     one_label,
@@ -74,6 +75,8 @@ def assemble(parts: Sequence[Rows], request: Request, from_files: bool = True) -
         dataset = match_labels(dataset, typed, request.options) if typed else dataset
     if request.labels:
         dataset = match_labels(dataset, request.labels, request.options)
+        if from_files and request.options.label_case is None:
+            check_case(dataset, request.labels, locate)
     counts = count_labels(dataset)
     if from_files and not {label for label, _ in counts} <= set(request.labels):
         settled = settle_spellings(dataset, request.options, locate, notes)

@@ -1,8 +1,6 @@
 """Finding published files in a local folder, or fetching them once into the cache."""
 
-import logging
 import os
-import tarfile
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -68,6 +66,8 @@ def fetch(name: str, downloads: Sequence[Download], monitor: Monitor) -> Path:
 
 
 def _retrieve(name: str, download: Download, folder: Path, monitor: Monitor) -> None:
+    import logging
+
     import pooch
 
     mirror = os.environ.get("TPROG_MIRROR")
@@ -116,6 +116,8 @@ def _reason(error: Exception) -> str:
 
 def _unpack(archive: Path, members: Sequence[str]) -> None:
     """Copy members beside the archive. Their folders inside it are ignored."""
+    import tarfile
+
     found: dict[str, bytes] = {}
     try:
         if zipfile.is_zipfile(archive):

@@ -4,29 +4,25 @@ A source is a built-in name, a path, several paths, "file.py:function", a callab
 or examples: pairs of input and label, dicts shaped like JSON Lines, or a DataFrame.
 """
 
-import os
 from dataclasses import dataclass, replace
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-from msgspec import structs
 
 from tprog.data.assembly import Loaded, check_kind
 from tprog.data.dataset import Dataset, Problem
 from tprog.data.labels import brief, count_labels
 from tprog.data.options import ReadOptions
 from tprog.data.origins import Origin, find_origin, single
-from tprog.data.paths import existing_paths
-from tprog.data.readers.file import read_file
 from tprog.data.readers.rows import Request
 from tprog.data.spec import Spec, names_spec, resolve_spec
 from tprog.data.spelling import match_labels
 from tprog.data.splits import cut, fingerprint
+from tprog.data.unlabelled import read_unlabelled
 from tprog.errors import TprogError
 from tprog.monitor import Monitor
 from tprog.program.program import Program
-from tprog.program.text import TOKENIZERS, Tokenizer
-from tprog.program.values import Kind, Label, label_key
+from tprog.program.values import Label, label_key
 
 __all__ = ["Loaded", "ReadOptions", "Splits", "load", "load_for", "load_splits", "read_unlabelled"]
 
@@ -78,7 +74,7 @@ def load_splits(
     origin, spec = _open(source, options, rng, monitor)
     loaded = origin.read(["train"], Request(options))
     whole, description = loaded.dataset, [*origin.notes, *loaded.description]
-    request = _expecting(
+    request = Request.expecting(
         options, whole.kind, _learnable_labels(whole, origin.name), whole.tokenizer
     )
     no_test = isinstance(single(test), str) and single(test).lower() == "none"
@@ -125,7 +121,7 @@ def load_for(
 ) -> Dataset:
     """Data to score `program` on. A task, or a source with splits, gives its test split."""
     monitor = monitor or Monitor()
-    request = _expecting(options or ReadOptions(), program.kind, program.labels, program.tokenizer)
+    request = Request.expecting(options, program.kind, program.labels, program.tokenizer)
     loaded = _held_out(source, "test", request, seed, monitor)
     for line in loaded.description:
         monitor.note(line)
@@ -135,28 +131,6 @@ def load_for(
             f"{brief(list(program.labels))}"
         )
     return loaded.dataset
-
-
-def read_unlabelled(
-    source: str | os.PathLike[str] | IO[bytes],
-    program: Program,
-    options: ReadOptions | None = None,
-    monitor: Monitor | None = None,
-) -> list[list[str]]:
-    """The tokens of every row or line, in order. Any labels are ignored."""
-    request = _expecting(options or ReadOptions(), program.kind, program.labels, program.tokenizer)
-    request = replace(request, labelled=False)
-    split = TOKENIZERS[request.options.tokenize or program.tokenizer]
-    files = existing_paths([source], ()) if isinstance(source, str | os.PathLike) else [source]
-    sequences = []
-    for file in files:
-        rows = read_file(file, request)
-        if monitor and rows.report.found[0] != "a text on each line":
-            monitor.note(
-                "; ".join([f"Read as: {', '.join(rows.report.found)}", *rows.report.remarks])
-            )
-        sequences += [split(given) if isinstance(given, str) else given for given in rows.inputs]
-    return sequences
 
 
 def _generator(seed: int) -> np.random.Generator:
@@ -176,12 +150,6 @@ def _open(
     dataset = replace(dataset, tokenizer=options.tokenize or dataset.tokenizer)
     note = f"{spec.name}: inputs generated from the symbols {brief(' '.join(spec.alphabet))}"
     return Origin(spec.name, {"train": dataset}, (note,)), spec
-
-
-def _expecting(
-    options: ReadOptions, kind: Kind, labels: tuple[Label, ...], tokenizer: Tokenizer
-) -> Request:
-    return Request(structs.replace(options, tokenize=tokenizer), kind=kind, labels=labels)
 
 
 def _held_out(source: Any, split: str, request: Request, seed: int, monitor: Monitor) -> Loaded:

@@ -67,14 +67,25 @@ def settle_spellings(
                 notes.append(f"Read {brief([label for label, _ in others])} as {brief(usual)}")
             # Short tags that are both common, such as "e" and "E", differ by design.
             elif dataset.kind == "classification" or len(usual) > 2 or 20 * count < most:
-                raise TprogError(
-                    f"{locate(rare)}: the label {brief(rare)} differs from {brief(usual)} only in "
-                    f"{'case' if rare.lower() == usual.lower() else 'case or width'}. Use "
-                    "--label-case merge to make them one label, or --label-case keep to keep "
-                    "them apart."
-                )
+                raise _case_error(rare, usual, locate)
         dataset = relabel(dataset, changes)
     return dataset
+
+
+def check_case(dataset: Dataset, known: Sequence[Label], locate: Locate) -> None:
+    """Refuse a class that would be scored as wrong only because of its case."""
+    spelled = {_folded(label): label for label in known}
+    for label, _ in count_labels(dataset) if dataset.kind == "classification" else ():
+        if label not in known and _folded(label) in spelled:
+            raise _case_error(str(label), str(spelled[_folded(label)]), locate)
+
+
+def _case_error(rare: str, usual: str, locate: Locate) -> TprogError:
+    how = "case" if rare.lower() == usual.lower() else "case or width"
+    return TprogError(
+        f"{locate(rare)}: the label {brief(rare)} differs from {brief(usual)} only in {how}. Use "
+        "--label-case merge to make them one label, or --label-case keep to keep them apart."
+    )
 
 
 def doubtful_labels(counts: Sequence[tuple[Label, int]]) -> list[str]:

@@ -185,6 +185,7 @@ def _label(table: Table, texts: Sequence[int], request: Request) -> int | None:
         [c for c in varied if c in expected],
         [c for c in named if names.plain(table.name(c)) == "labels"],
         [c for c in named if c in varied],
+        [c for c in constant if names.plain(table.name(c)) in names.LABEL - names.INCIDENTAL],
         [c for c in named if names.plain(table.name(c)) in names.LABEL and not varied],
         varied,
         constant if table.header is None or len(others) == 1 else [],

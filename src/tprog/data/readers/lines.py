@@ -10,6 +10,7 @@ from tprog.data.readers.profile import Profile
 from tprog.data.readers.rows import NoLabelsError, Report, Request, Rows, Several, share, spread
 from tprog.errors import TprogError
 
+PLAIN = "a text on each line"
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)")
 _TREC = re.compile(r"\s*(([^\W\d][\w-]*):[^\W\d][\w-]*)(?:\s+(.*))?", re.DOTALL)
 
@@ -106,13 +107,13 @@ def read_plain(lines: Sequence[str], report: Report, request: Request, guess: bo
     numbers = _numbers(lines, request)
     texts = [lines[number - 1] for number in numbers]
     if not request.labelled:
-        report.found.append("a text on each line")
+        report.found.append(PLAIN)
         return Rows(report, texts, [None] * len(texts), numbers)
     for end, place in ((0, "first"), (-1, "last")) if guess else ():
         parts = [text.rsplit(None, 1) if end else text.split(None, 1) for text in texts]
         labels = [part[end] for part in parts]
         if _are_labels(Profile(labels), texts, request):
-            report.found.append(f"a text on each line, whose {place} word is the label")
+            report.found.append(f"{PLAIN}, whose {place} word is the label")
             inputs = [part[end + 1].strip() if len(part) == 2 else "" for part in parts]
             return Rows(report, inputs, labels, numbers)
     raise NoLabelsError(

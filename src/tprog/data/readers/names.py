@@ -23,6 +23,8 @@ LABEL = _names(
     étiquette etiquette etiqueta etichetta classe clase klasse catégorie categorie categoria
     categoría kategorie метка класс 标签 类别 ラベル"""
 )
+# With one value throughout, these describe the file; other label names mean a single class.
+INCIDENTAL = _names("language lang type score gender team")
 METADATA = _names(
     """id ids idx index uid uuid guid key no nr number row unnamed date time timestamp datetime
     created updated year month day author user username url link split fold source file filename

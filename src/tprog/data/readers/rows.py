@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
+
+from msgspec import structs
 
 from tprog.data.labels import label_text
 from tprog.data.options import ReadOptions
@@ -27,6 +29,18 @@ class Request:
     labelled: bool = True
     kind: Kind | None = None
     labels: tuple[Label, ...] = ()
+
+    @classmethod
+    def expecting(
+        cls,
+        options: ReadOptions | None,
+        kind: Kind,
+        labels: tuple[Label, ...],
+        tokenizer: Tokenizer,
+    ) -> Self:
+        """For data that must fit a program, or the data that one learns from."""
+        options = structs.replace(options or ReadOptions(), tokenize=tokenizer)
+        return cls(options, kind=kind, labels=labels)
 
     def known_share(self, values: Sequence[Any]) -> float:
         """The share of `values` that are expected labels."""
