@@ -180,6 +180,11 @@ class Architecture:
         """Views of a flat vector, by name."""
         return {name: vector[b.span].reshape(b.shape) for name, b in self.blocks.items()}
 
+    def module(self, vector: np.ndarray, group: Group, index: int) -> dict[str, np.ndarray]:
+        """Views of one head's or MLP's parameters, by part."""
+        blocks = {part: self.blocks[f"{group.name}.{part}"] for part, _, _ in self._parts(group)}
+        return {part: vector[b.span].reshape(b.shape)[index] for part, b in blocks.items()}
+
     def noise_width(self, kind: Kind) -> int:
         """How many Gumbel draws a module takes at each position.
 

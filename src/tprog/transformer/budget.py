@@ -10,6 +10,14 @@ from tprog.transformer.architecture import MLP_UNITS, Architecture
 from tprog.transformer.options import Options
 
 _MAX_SUM = 2**44
+# A core does about 8e9 units of work a second. A run may take `_RESTARTS` times a restart's work.
+_RESTART_WORK = 1.4e11
+_TEXT_RESTART_WORK = 1e12
+_RESTARTS = 5
+_MOST_RESTARTS = 256
+_STEPS_PER_LOGIT = 2
+_LEAST_STEPS, _MOST_STEPS = 1500, 6000
+_TEXT_EPOCHS = 12
 
 
 def work_per_position(a: Architecture, length: float) -> float:
@@ -25,10 +33,28 @@ def work_per_position(a: Architecture, length: float) -> float:
 
 
 def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any]) -> dict[str, Any]:
+    """The batch size, steps, restarts and schedule, around whichever of them are `given`."""
+    length = min(tokens / examples + 1 + a.end_marker, a.length)
+    # An input longer than the window trains as several examples.
+    examples = max(examples, tokens // a.length)
+    per_example = work_per_position(a, length) * length
+    if a.embeddings:
+        batch_size = given.get("batch_size", 32)
+        wanted = max(_TEXT_EPOCHS * examples // batch_size, _LEAST_STEPS)
+        restart_work, most_restarts = _TEXT_RESTART_WORK, 4
+    else:
+        wanted = min(max(_STEPS_PER_LOGIT * a.end_of("choice"), _LEAST_STEPS), _MOST_STEPS)
+        restart_work, most_restarts = _RESTART_WORK, _MOST_RESTARTS
+        # When work is short, more steps serve better than larger ones.
+        batch_size = given.get("batch_size", 64 if wanted * 64 * per_example < restart_work else 32)
+    per_step = per_example * batch_size
+    steps = given.get("steps", int(max(min(wanted, restart_work / per_step), _LEAST_STEPS)))
+    # An even number keeps two cores busy to the end.
+    affordable = 2 * int(_RESTARTS * restart_work / (steps * per_step) / 2)
     return {
-        "batch_size": 64,
-        "steps": 4000,
-        "restarts": 6,
+        "batch_size": batch_size,
+        "steps": steps,
+        "restarts": min(max(affordable, 2), most_restarts),
         "learning_rate": 0.05,
         "temperature": (1.5, 0.05),
     }

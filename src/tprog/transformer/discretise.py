@@ -54,7 +54,7 @@ class _Reader:
         self, architecture: Architecture, parameters: np.ndarray, frame: Program, sample: Batch
     ) -> None:
         self.a, self.frame, self.sample = architecture, frame, sample
-        self.parameters = architecture.unpack(parameters)
+        self.vector, self.parameters = parameters, architecture.unpack(parameters)
         self.variables: list[s.Variable] = []
         self.categories: list[Category] = []
         self.numbers = [ONES]
@@ -77,13 +77,14 @@ class _Reader:
         self.variables.append(s.Ones(ONES))
 
     def read_group(self, group: Group) -> None:
-        prefix = f"{group.name}."
-        parts = {
-            k.removeprefix(prefix): v for k, v in self.parameters.items() if k.startswith(prefix)
-        }
-        read = getattr(self, f"_{group.kind}")
+        read = {
+            "head": self._head,
+            "sum": self._sum,
+            "mlp": self._mlp,
+            "numerical_mlp": self._numerical_mlp,
+        }[group.kind]
         for i in range(group.count):
-            read(f"{group.kind}_{group.layer}_{i}", {part: v[i] for part, v in parts.items()})
+            read(f"{group.kind}_{group.layer}_{i}", self.a.module(self.vector, group, i))
 
     def readout(self) -> s.Scores:
         a, weights = self.a, self.parameters["readout"].astype(float)

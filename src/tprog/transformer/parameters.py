@@ -4,7 +4,9 @@ import numpy as np
 
 from tprog.transformer.architecture import FORBIDDEN, Architecture
 
+_COMMITMENT = 8
 TUNE = {
+    "init": 1.0,
     "number": 1.0,
     "embedding": 1.0,
     "vector": 2.0,
@@ -37,6 +39,20 @@ def initial_parameters(
         elif name == "readout":
             values[: -a.numbers] = rng.normal(0, len(values) ** -0.5, values[: -a.numbers].shape)
     return parameters
+
+
+def commit_reads(a: Architecture, parameters: np.ndarray, rng: np.random.Generator) -> None:
+    """Point every read after the first layer firmly at a random variable.
+
+    At first the outputs of earlier layers are noise, so gradients steer a narrow network away
+    from them every time, and more restarts of the usual kind would only repeat that.
+    """
+    parts = a.unpack(parameters)
+    for group in a.groups:
+        if group.layer:
+            reads = parts[f"{group.name}.reads"]
+            options = reads.shape[-1]
+            reads += _COMMITMENT * np.eye(options)[rng.integers(options, size=reads.shape[:-1])]
 
 
 def _embedding_logits(

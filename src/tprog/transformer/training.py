@@ -16,21 +16,24 @@ from tprog.transformer.budget import work_per_position
 from tprog.transformer.discretise import discretise
 from tprog.transformer.engine import Engine
 from tprog.transformer.options import Options
-from tprog.transformer.parameters import initial_parameters, learning_rates
+from tprog.transformer.parameters import commit_reads, initial_parameters, learning_rates
 from tprog.transformer.planning import Plan, make_plan
 from tprog.transformer.progress import Checkpoint, Progress
 from tprog.transformer.schedule import HARD
+from tprog.transformer.start import Start, starting_parameters
 
 if TYPE_CHECKING:
     from tprog.data.vectors import Vectors
 
-__all__ = ["Plan", "Trained", "plan", "prepare", "train_restart", "train_together"]
+__all__ = ["Plan", "Start", "Trained", "plan", "prepare", "train_restart", "train_together"]
 
 # A stretch of steps runs without returning to Python: about a fifth of a second on the kernel.
 _STRETCH_WORK = 1e9
 # Training between two snapshots takes this many times the examples that a snapshot scores.
 _SNAPSHOT_SPACING = 4
 _SNAPSHOT_EXAMPLES = 4096
+# Later restarts begin with random wiring.
+_USUAL_STARTS = 12
 _SAVE_SECONDS = 10
 _CURVE_POINTS = 100
 # For the sparsity rate, a sampled weight below this counts as zero.
@@ -60,12 +63,15 @@ def plan(
     problem: Problem,
     options: Options,
     vectors: "Vectors | None" = None,
-    init: "Program | None" = None,
+    init: Program | Start | None = None,
     monitor: Monitor | None = None,
 ) -> Plan:
     """Settle every size and budget, and refuse what cannot be trained."""
     planned = make_plan(problem, options, vectors, monitor or Monitor())
-    return planned
+    if init is None:
+        return planned
+    start = init if isinstance(init, Start) else Start(init)
+    return replace(planned, start=starting_parameters(planned, start))
 
 
 def prepare(plan: Plan, monitor: Monitor) -> None:
@@ -117,6 +123,8 @@ def _train(
     spacing = max(1, _SNAPSHOT_SPACING * scored // (stretch * plan.batch_size))
     for slot, restart in enumerate(restarts):
         restart.attach(engine, slot)
+        if plan.start is not None and not restart.history.losses:
+            restart.snapshot(0)  # so that training never ends below where it began
     number = len(restarts[0].history.losses)
     reported = min(number * stretch, plan.steps)
     monitor.advance(reported * len(restarts))
@@ -212,8 +220,10 @@ class _Restart:
         )
 
     def _fresh(self) -> Progress:
-        plan = self.plan
-        drawn = initial_parameters(plan.architecture, self.rng(_START), plan.vectors)
+        plan, rng = self.plan, self.rng(_START)
+        drawn = initial_parameters(plan.architecture, rng, plan.vectors)
+        if self.index >= _USUAL_STARTS:
+            commit_reads(plan.architecture, drawn, rng)
         if plan.start is not None:
             drawn = np.where(np.isnan(plan.start), drawn, plan.start)
         return Progress.at_start(drawn)

@@ -1,0 +1,88 @@
+"""Options, the sizes that follow from data, and what is refused before training."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from msgspec import structs
+
+from tprog.data.dataset import Dataset
+from tprog.data.published import NETWORKS
+from tprog.data.tasks import TASKS
+from tprog.errors import TprogError
+from tprog.transformer.options import Options
+from tprog.transformer.training import plan
+from transformer.networks import Recorder, task_problem, word_problem
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"method": "apt"}, "--method 'apt'"),
+        ({"sampler": "sparsmax"}, "Did you mean 'sparsemax'"),
+        ({"layers": 0}, "--layers"),
+        ({"batch_size": 1.5}, "--batch-size"),
+        ({"steps": True}, "--steps"),
+        ({"heads": 2, "numerical_heads": 3}, "Raise --heads"),
+        ({"learning_rate": math.nan}, "--learning-rate"),
+        ({"temperature": (0.1, 3)}, "--temperature"),
+        ({"temperature": (3, 0)}, "--temperature"),
+        ({"position_aware": "yes"}, "--position-aware"),
+        ({"backend": "kernel", "device": "cuda"}, "needs --backend torch"),
+    ],
+)
+def test_bad_options_name_their_flag(given, message):
+    with pytest.raises(TprogError, match=message):
+        Options(**given)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"cardinality": 60_000}, "GB of memory"),
+        ({"cardinality": 6, "window": 6}, "--cardinality 6 is too small"),
+        ({"layers": 40}, "could overflow"),
+        ({"device": "abacus"}, "abacus|extra"),
+    ],
+)
+def test_what_cannot_be_trained_is_refused(given, message):
+    with pytest.raises(TprogError, match=message):
+        plan(task_problem("sort"), Options(**given))
+
+
+def test_data_without_tokens_is_refused():
+    problem = replace(task_problem("sort"), train=Dataset("tagging", [[]], [[]]))
+    with pytest.raises(TprogError, match="no tokens"):
+        plan(problem, Options())
+
+
+@pytest.mark.parametrize(
+    ("name", "k"), [("sort", 8), ("hist", 8), ("dyck2", 16), ("induction", 10)]
+)
+def test_tasks_get_the_papers_cardinality(name, k):
+    planned = plan(task_problem(name), Options(**NETWORKS[name]))
+    assert planned.architecture.cardinality == planned.architecture.length == k
+    assert None not in structs.astuple(planned.options)
+    assert not planned.frame.windowed
+
+
+def test_every_task_has_published_sizes():
+    assert set(NETWORKS) == set(TASKS)
+
+
+def test_a_switch_overrides_the_method():
+    options = plan(task_problem("sort"), Options(method="atp", attention="score", heads=6)).options
+    assert (options.sampler, options.attention, options.position_aware) == (
+        "transition",
+        "score",
+        True,
+    )
+    assert options.numerical_heads == 3
+
+
+def test_long_text_is_cut_into_windows_and_no_token_is_lost():
+    problem, monitor = word_problem("tagging", longest=70), Recorder()
+    planned = plan(problem, Options(), monitor=monitor)
+    assert planned.frame.windowed and planned.frame.max_length == 30
+    assert planned.train.label_counts().sum() == sum(map(len, problem.train.sequences))
+    assert "more than 30 tokens" in monitor.messages[0]
