@@ -5,7 +5,8 @@ import pytest
 from tprog.analysis.report import render_report
 
 
-@pytest.fixture(scope="session")
+# Playwright keeps an event loop running, which must end before other modules start their own.
+@pytest.fixture(scope="module")
 def browser():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if path is None:
