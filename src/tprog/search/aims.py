@@ -7,11 +7,12 @@ from itertools import permutations
 
 import numpy as np
 
+from tprog.program.syntax import Span
 from tprog.search.corpus import Corpus, Goal, as_integer
 from tprog.search.judge import Judge
-from tprog.search.moves import add_up
+from tprog.search.moves import add_up, read_at
 from tprog.search.sheet import Sheet
-from tprog.search.terms import Term, formula
+from tprog.search.terms import POSITION, TOKEN, Term, formula
 
 _MOST_STEPS = 200
 
@@ -38,6 +39,7 @@ def side_aims(whole: Sheet) -> list[Aim]:
         directions = [_Neighbours(corpus, forward) for forward in ways]
         steps = [step for direction in directions for step in direction.steps()]
         found += [step[1:] for step in sorted(steps, key=lambda step: step[0])[:1]]
+        found += _sources(corpus)
         found += [onset for direction in directions for onset in direction.onsets()][:2]
     trained = corpus.owners < corpus.trained
     return [
@@ -53,6 +55,33 @@ def _numbers_among_labels(corpus: Corpus) -> Iterator[Side]:
         is_number = np.array([*(number is not None for number in numbers), False])
         classes = corpus.goal.classes
         yield Goal.of_numbers(spelt[classes], is_number[classes]), lambda term: term
+
+
+def _sources(corpus: Corpus) -> Iterator[Side]:
+    """If labels are copied from the input: from where, wherever only one position could be it."""
+    goal, tokens, positions = corpus.goal, corpus.tokens, corpus.layout.positions
+    assert goal.symbols is not None
+    size = len(corpus.symbols.vocabulary)
+    wanted = np.where(goal.classes >= 0, goal.symbols[goal.classes], size)
+    is_copy, is_known = wanted < size, np.flatnonzero(tokens >= 0)
+    keys = corpus.owners[is_known] * size + tokens[is_known]
+    keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    sought = corpus.owners * size + wanted
+    at = np.minimum(np.searchsorted(keys, sought), len(keys) - 1)
+    present = is_copy & (keys[at] == sought)
+    asked = present & (counts[at] == 1)
+    if present.sum() >= 0.98 * is_copy.sum() and asked.sum() > max(0.03 * is_copy.sum(), 50):
+        sources = positions[is_known[first[at]]]
+        span: Span = "upto" if corpus.problem.causal else "all"
+        nothing = np.zeros(asked.sum(), np.int64)
+        offsets = sources - positions
+        if _entropy(offsets[asked] - offsets.min(), nothing) < 0.5 + _entropy(
+            sources[asked], nothing
+        ):
+            goal = Goal.of_numbers(offsets, asked)
+            yield goal, lambda term: read_at(formula(POSITION, "+", term), TOKEN, span=span)
+        else:
+            yield Goal.of_numbers(sources, asked), lambda term: read_at(term, TOKEN, span=span)
 
 
 class _Neighbours:

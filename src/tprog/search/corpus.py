@@ -19,8 +19,8 @@ from tprog.search.terms import END_CODE, START_CODE, UNKNOWN_CODE
 MARKER_CODES = {START: START_CODE, END: END_CODE, UNKNOWN: UNKNOWN_CODE}
 # Numbers are held in 16 bits, clear of the markers' codes.
 LARGEST_NUMBER = 9999
-# Codes of a variable's values are held in 8 bits. Rarer tokens are unknown.
-MOST_TOKENS = 250
+# Rarer tokens are unknown.
+MOST_TOKENS = 2000
 # Larger data is sampled: by slots for memory, and by pairs of slots for the time of one head.
 MOST_SLOTS, MOST_PAIRS = 600_000, 40_000_000
 LONGEST = 1000

@@ -2,6 +2,8 @@
 
 from itertools import count
 
+import numpy as np
+
 from tprog.program import syntax as s
 from tprog.program.bounds import needs_length_limit
 from tprog.program.graph import needed_by
@@ -9,13 +11,19 @@ from tprog.program.program import Program
 from tprog.program.values import Operand, Value, constant_operand
 from tprog.search.corpus import Corpus
 from tprog.search.judge import Fit
-from tprog.search.terms import POSITION, Ballot, Term
+from tprog.search.moves import LENGTH, neighbour
+from tprog.search.sheet import Sheet, multiply
+from tprog.search.terms import POSITION, Ballot, Scan, Term, substitute, table
 
 
-def to_program(fit: Fit, corpus: Corpus) -> Program:
+_MOST_PRODUCTS = 2000
+
+
+def to_program(fit: Fit, whole: Sheet) -> Program:
+    corpus = whole.corpus
     problem, start = corpus.problem, corpus.start
     writer = _Writer(corpus)
-    readout = writer.readout(fit)
+    readout = writer.readout(_spell_out(fit.term, whole), fit.default)
     given = needed_by(start.variables, writer.borrowed) if start else set()
     borrowed = [variable for variable in start.variables if variable.name in given] if start else []
     program = Program(
@@ -26,9 +34,44 @@ def to_program(fit: Fit, corpus: Corpus) -> Program:
         markers=start.markers if start else "none",
         tokenizer=problem.train.tokenizer,
     )
-    if needs_length_limit(program):
-        return program.replace(max_length=max(corpus.longest, 1))
-    return program
+    limits = [part.detail.steps for part in fit.term.parts if part.op == "scan"]
+    limits += [max(corpus.longest, 1)] * needs_length_limit(program)
+    return program.replace(max_length=min(limits)) if limits else program
+
+
+def _spell_out(term: Term, whole: Sheet) -> Term:
+    """The term without the forms that the language lacks: automata and products."""
+    while odd := [part for part in term.parts if part.op in ("scan", "product")]:
+        plain = _unrolled(odd[0]) if odd[0].op == "scan" else _listed(odd[0], whole)
+        term = substitute(term, {odd[0]: plain})
+    return term
+
+
+def _unrolled(term: Term) -> Term:
+    """Each step puts the state right at one more position. A head finds 0, the start, outside."""
+    scan: Scan = term.detail
+    rows, default = dict(scan.step.rows), scan.step.default
+    first = {(token,): after for (before, token), after in rows.items() if before == 0}
+    state = table(term.args, first, default, is_number=True)
+    for _ in range(scan.steps - 1):
+        before = neighbour(state, -1 if scan.forward else 1)
+        state = table((before, *term.args), rows, default, is_number=True)
+    return state
+
+
+def _listed(term: Term, whole: Sheet) -> Term:
+    """A product as a table over the values seen, and a margin of those that could yet come."""
+    axes = []
+    for arg in term.args:
+        low, high = int(whole.column(arg).min()), int(whole.column(arg).max())
+        margin = (high - low) // 5 * (arg not in (POSITION, LENGTH))
+        ends = max(low - margin, arg.range[0]), min(high + margin, arg.range[1])
+        axes.append(np.arange(int(ends[0]), int(ends[1]) + 1))
+    keys = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
+    if len(keys) > _MOST_PRODUCTS:
+        keys = np.unique(np.column_stack([whole.column(arg) for arg in term.args]), axis=0)
+    results = multiply(keys[:, 0], term.detail, keys[:, 1]).tolist()
+    return table(term.args, dict(zip(map(tuple, keys.tolist()), results, strict=True)), 0, True)
 
 
 class _Writer:
@@ -39,15 +82,15 @@ class _Writer:
         self._names: dict[Term, str] = {}
         self._fresh = (f"v{index}" for index in count())
 
-    def readout(self, fit: Fit) -> s.Readout:
-        term, corpus = fit.term, self.corpus
+    def readout(self, term: Term, default: int) -> s.Readout:
+        corpus = self.corpus
         labels, goal = corpus.problem.labels, corpus.goal
         if term.op == "constant":
             answer = goal.read(term.detail, term.is_number)
             return s.Scores(tuple(int(label == answer) for label in range(len(labels))), ())
         if term.op == "vote" and corpus.is_tagging and len(term.detail.choices) == len(labels):
             return s.Scores(term.detail.bias, self._weights(term), scale=4)
-        return s.Return(self._name(term), labels[fit.default])
+        return s.Return(self._name(term), labels[default])
 
     def _value(self, term: Term, value: int) -> Value:
         return value if term.is_number else self.corpus.symbols.symbol(value)

@@ -20,6 +20,7 @@ _SEEN_SLOTS = 1 << 23
 _MOST_TUPLES = 1_000_000
 _HIGHEST_COST = 24
 _KEPT_PER_LENS = 7
+_MOST_WATCHED, _MOST_TWINS = 28, 16
 _COMMUTATIVE = ("+", "min", "max", "==", "!=")
 
 # From a block [cells, lanes] and whether it holds numbers, to each lens's scores [lenses, lanes].
@@ -53,6 +54,12 @@ class Pool:
         self._seen = np.zeros(_SEEN_SLOTS, np.int64)
         self._weights = rng.integers(1 << 32, size=(probe.cells, 2), dtype=np.uint32) | 1
         self._terms: dict[int, Term] = {}
+        self._fillers: dict[tuple[tuple[tuple[Sort, bool], ...], int], np.ndarray] = {}
+        self._watched: list[Term] = []
+        self._watched_marks = np.empty(0, np.int64)
+        self._twins: dict[Term, list[np.ndarray]] = defaultdict(list)
+        # For each stored variable, a bit for each watched term that it is built on.
+        self._debts = np.zeros(room, np.int64)
         self.reached = 0
 
     def grow(self, work: float, screen: Screen) -> list[Term]:
@@ -71,8 +78,24 @@ class Pool:
                 break
         return found
 
-    def cheapest(self, how_many: int) -> list[Term]:
-        return [self.term(index) for index in range(min(how_many, self._stored))]
+    def watch(self, terms: Sequence[Term]) -> None:
+        """Collect other ways to compute these terms, which would be dropped as duplicates."""
+        self._watched = list(terms[:_MOST_WATCHED])
+        scratch = np.zeros(128, np.int64)
+        columns = ((self.probe.column(term)[:, None], term) for term in self._watched)
+        marks = [self._classify(block, term, scratch)[0][0] for block, term in columns]
+        self._watched_marks = np.array(marks, np.int64)
+
+    def twins(self, term: Term) -> Iterator[Term]:
+        """Variables that equal a watched term on the sample, and are not built on it."""
+        return map(self._build, self._twins.get(term, ()))
+
+    def cheapest(self, how_many: int, sort: Sort | None = None) -> list[Term]:
+        """The first variables stored; with a `sort`, those of it that vary along a sequence."""
+        if sort is None:
+            return [self.term(index) for index in range(min(how_many, self._stored))]
+        shelves = [self._shelf(sort, True, cost) for cost in range(self.reached + 1)]
+        return [self.term(index) for index in np.concatenate(shelves)[:how_many].tolist()]
 
     def term(self, index: int) -> Term:
         if index not in self._terms:
@@ -102,26 +125,27 @@ class Pool:
         """Templates with fillers [holes, lanes] that cost this much; the rarer kinds come first."""
         plans = []
         for index, (price, template) in enumerate(self._templates):
-            if price <= cost:
-                ways = self._ways(_holes(template), cost - price)
-                size = sum(int(np.prod([len(shelf) for shelf in way])) for way in ways)
-                self.probe.budget.spend(CALL / 2 * (1 + len(ways)))
-                plans.append((size if template.has_hole else 0, index, ways))
-        for _, index, ways in sorted(plans, key=lambda plan: plan[:2]):
-            template = self._templates[index].term
-            if ways and not template.has_hole:
-                yield index, np.empty((0, 1), np.int32)
-            elif ways:
-                fillers = np.hstack([_tuples(way) for way in ways])
-                if _is_symmetric(template):
-                    fillers = fillers[:, fillers[0] <= fillers[1]]
-                for at in range(0, fillers.shape[1], self._lanes):
-                    yield index, fillers[:, at : at + self._lanes]
+            if price == cost and not template.has_hole:
+                plans.append((0, index, np.empty((0, 1), np.int32)))
+            elif price <= cost and template.has_hole:
+                fillers = self._all_fillers(_holes(template), cost - price)
+                plans.append((fillers.shape[1], index, fillers))
+        for _, index, fillers in sorted(plans, key=lambda plan: plan[:2]):
+            if _is_symmetric(self._templates[index].term):
+                fillers = fillers[:, fillers[0] <= fillers[1]]
+            for at in range(0, fillers.shape[1], self._lanes):
+                yield index, fillers[:, at : at + self._lanes]
+
+    def _all_fillers(self, holes: Sequence[Term], cost: int) -> np.ndarray:
+        key = tuple((hole.sort, hole.detail[1]) for hole in holes), cost
+        if key not in self._fillers:
+            ways = map(_tuples, self._ways(holes, cost))
+            self._fillers[key] = fillers = np.hstack([np.empty((len(holes), 0), np.int32), *ways])
+            self.probe.budget.spend(CALL * (1 + cost) * len(holes) + 15 * fillers.size)
+        return self._fillers[key]
 
     def _ways(self, holes: Sequence[Term], cost: int) -> list[tuple[np.ndarray, ...]]:
         """For each way to share a cost among the holes, the variables that fit each."""
-        if not holes:
-            return [] if cost else [()]
         ways = []
         for shares in product(range(cost + 1), repeat=len(holes) - 1):
             if sum(shares) <= cost:
@@ -137,6 +161,28 @@ class Pool:
         self.probe.budget.spend(CALL / 2 + 0.8 * values.size)
         return values
 
+    def _classify(
+        self, block: np.ndarray, term: Term, seen: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        marks, kinds = np.empty(block.shape[1], np.int64), np.empty(block.shape[1], np.int8)
+        block, salt = np.ascontiguousarray(block), int(term.is_number)
+        kernels.classify(block, self.probe.heads, self._weights, salt, seen, marks, kinds)
+        return marks, kinds
+
+    def _collect_twins(
+        self, marks: np.ndarray, recipes: np.ndarray, fillers: np.ndarray
+    ) -> np.ndarray:
+        """Note the candidates that equal a watched term. Returns every candidate's debts."""
+        parts = set(self._templates[recipes[0, 0]].term.parts)
+        own = sum(1 << bit for bit, term in enumerate(self._watched) if term in parts)
+        debts = np.bitwise_or.reduce(self._debts[fillers], axis=0) | own
+        bits, lanes = np.nonzero(self._watched_marks[:, None] == marks)
+        is_new = (debts[lanes] >> bits) & 1 == 0
+        for bit, lane in zip(bits[is_new].tolist(), lanes[is_new].tolist(), strict=True):
+            if len(twins := self._twins[self._watched[bit]]) < _MOST_TWINS:
+                twins.append(recipes[lane].copy())
+        return debts
+
     def _try(self, index: int, fillers: np.ndarray, screen: Screen, leaders: "_Leaders") -> None:
         template, lanes = self._templates[index].term, fillers.shape[1]
         filled = {
@@ -146,22 +192,22 @@ class Pool:
         block = (
             self.probe.fill(template, filled) if filled else self.probe.column(template)[:, None]
         )
-        block, kinds = np.ascontiguousarray(block), np.zeros(lanes, np.int8)
-        salt = ("flag", "number", "token", "symbol").index(template.sort) // 2
-        kernels.classify(block, self.probe.heads, self._weights, salt, self._seen, kinds)
-        self.probe.budget.spend(3 * CALL + (0.6 * self.probe.cells + 80) * lanes)
+        block = np.ascontiguousarray(block)
+        marks, kinds = self._classify(block, template, self._seen)
+        self.probe.budget.spend(6 * CALL + (0.6 * self.probe.cells + 80) * lanes)
+        recipes = np.zeros((lanes, 4), np.int32)
+        recipes[:, 0], recipes[:, 1 : 1 + len(fillers)] = index, fillers.T
+        debts = self._collect_twins(marks, recipes, fillers)
         fresh = np.flatnonzero(kinds).astype(np.int32)
         if not len(fresh):
             return
         self._distinct += len(fresh)
-        recipes = np.zeros((len(fresh), 4), np.int32)
-        recipes[:, 0], recipes[:, 1 : 1 + len(fillers)] = index, fillers[:, fresh].T
-        leaders.offer(screen(block, template.is_number)[:, fresh], recipes)
+        leaders.offer(screen(block, template.is_number)[:, fresh], recipes[fresh])
         if index < self._first_finish and self._stored + len(fresh) <= len(self._recipes):
             stored = np.arange(self._stored, self._stored + len(fresh), dtype=np.int32)
             kernels.copy_lanes(block, fresh, self._values, self._stored)
             self.probe.budget.spend(CALL + 2 * self.probe.cells * len(fresh))
-            self._recipes[stored] = recipes
+            self._recipes[stored], self._debts[stored] = recipes[fresh], debts[fresh]
             self._stored += len(fresh)
             self._shelves[template.sort, False, self.reached].append(stored)
             self._shelves[template.sort, True, self.reached].append(stored[kinds[fresh] == 2])

@@ -25,12 +25,14 @@ class Rating(NamedTuple):
 class Features:
     """`codes` is [variables, rows] and indexes each variable's `levels`; a row is one of `cells`.
 
-    Of variables that are equal on these cells, the shortest stays.
+    Of variables that are equal on these cells, the shortest stays. Those with too many
+    values to code are listed in `wide`; they can only be answers as they are.
     """
 
     def __init__(self, sheet: Sheet, cells: np.ndarray) -> None:
         self.sheet, self.cells = sheet, cells
         self.terms: list[Term] = []
+        self.wide: list[Term] = []
         self.levels: list[np.ndarray] = []
         self.codes = np.empty((0, len(cells)), np.uint8)
         self.bits = self.spans = np.empty(0)
@@ -58,6 +60,8 @@ class Features:
                 self.terms.append(term)
                 self.levels.append(levels)
                 rows.append(codes[None])
+            elif not len(levels):
+                self.wide.append(term)
         self.codes = np.vstack(rows)
         self.bits = np.array([term.bits for term in self.terms])
         self.spans = np.array([len(levels) for levels in self.levels], np.int64)

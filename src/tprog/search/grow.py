@@ -71,7 +71,11 @@ def _grow(grower: Grower) -> None:
         afresh = index % 4 == 0 and not (index == 0 and grower.inherited)
         work = SECOND * min(0.25 + 0.25 * index, 1.5) * (1 + afresh * index / 8)
         grower.round(min(work, budget.left / 2), afresh)
+        if index == 2 and (judge.best.errors or judge.best.term.bits > 200):
+            grower.learn_automaton()
         budget.report(f"{1 - judge.best.errors / len(judge.cells):.2%} right")
+    if grower.reserve:
+        judge.adopt(grower.reserve)
     if judge.best.errors and not stopper.only_noise_is_left and not budget.monitor.should_stop():
         budget.limit = budget.spent + min(budget.limit / 10, 4 * SECOND)
         guess = [judge.best.term] * bool(judge.best.term.args)
@@ -81,15 +85,15 @@ def _grow(grower: Grower) -> None:
 
 def _result(grower: Grower, max_entries: int | None) -> Found:
     """The judge's choice, and the smaller programs that are less accurate on validation data."""
-    corpus, judge = grower.corpus, grower.judge
-    best = to_program(judge.best, corpus)
+    corpus, whole, judge = grower.corpus, grower.whole, grower.judge
+    best = to_program(judge.best, whole)
     held_out = corpus.problem.valid if len(corpus.problem.valid) else corpus.problem.train
     top = _accuracy(best, held_out)
-    smaller = (to_program(fit, corpus) for fit in _contenders(grower))
+    smaller = (to_program(fit, whole) for fit in _contenders(grower))
     scored = [(p, _accuracy(p, held_out)) for p in smaller if entries(p) < entries(best)]
     front = build_front([*(item for item in scored if item[1] < top), (best, top)], max_entries)
     if max_entries is not None and entries(front[-1]) > max_entries:
-        front = (to_program(judge.constant, corpus),)
+        front = (to_program(judge.constant, whole),)
     refitted = _refit(grower) if front[-1] is best and max_entries is None else None
     return Found(front[-1], front, refitted)
 
@@ -99,7 +103,7 @@ def _contenders(grower: Grower) -> list[Fit]:
     judge = grower.judge
     steps = [judge.constant]
     for fit in sorted(judge.fits.values(), key=lambda fit: (fit.term.bits, fit.errors)):
-        if fit.errors < 0.97 * steps[-1].errors:
+        if fit.errors < 0.97 * steps[-1].errors and fit.bits < np.inf:
             steps.append(fit)
     places = np.linspace(0, len(steps) - 1, _FRONT_SIZE).round().astype(int)
     return [steps[place] for place in np.unique(places)]
@@ -112,7 +116,7 @@ def _refit(grower: Grower) -> Program | None:
         return None
     everywhere = np.ones(len(judge.cells), bool)
     fits = [judge.rate(term) for term in tables_of(judge, best.term.args, everywhere)]
-    return next((to_program(fit, grower.corpus) for fit in fits if not fit.errors), None)
+    return next((to_program(fit, grower.whole) for fit in fits if not fit.errors), None)
 
 
 def _pairs(answers: Sequence[object], data: Dataset) -> list[tuple[object, object]]:

@@ -33,8 +33,10 @@ class Judge:
         self.cells, self.classes = whole.asked(goal)
         self.trained = whole.owners[self.cells] < whole.corpus.trained
         self.fits: dict[Term, Fit] = {}
+        # With few examples an exact table may be mere memory, and need not beat a near miss.
+        self._is_tiny = len(self.cells) < 1000
         commonest = int(np.bincount(self.classes[self.trained], minlength=1).argmax())
-        self.constant = self.best = self._fit(self.term_for(commonest))
+        self.constant = self.best = self.measure(self.term_for(commonest))
 
     def term_for(self, label: int, is_number: bool | None = None) -> Term:
         """The constant that answers with a class."""
@@ -50,10 +52,15 @@ class Judge:
         return errors * each + min(_FIRST_ERROR_BITS, cells / 20) * math.log2(1 + errors)
 
     def rate(self, term: Term) -> Fit:
-        fit = self.fits.get(term) or self._fit(term)
-        if fit.bits < self.best.bits:
+        self.fits[term] = fit = self.fits.get(term) or self.measure(term)
+        if fit.bits < self.best.bits and (self.best.errors or not fit.errors or self._is_tiny):
             self.best = fit
         return fit
+
+    def adopt(self, fit: Fit) -> None:
+        """Take an exact fit as the best, unless a shorter one is exact too."""
+        if self.best.errors or fit.bits < self.best.bits:
+            self.best = fit
 
     def guesses(self, fit: Fit, sheet: Sheet, cells: np.ndarray) -> np.ndarray:
         """The classes that a fit gives at some cells; -1 for a number that is no label."""
@@ -65,7 +72,8 @@ class Judge:
         wrong = self.guesses(fit, self.whole, self.cells) != self.classes
         return np.unique(self.whole.owners[self.cells[wrong & self.trained]])
 
-    def _fit(self, term: Term) -> Fit:
+    def measure(self, term: Term) -> Fit:
+        """Rate a term without letting it become the best."""
         self.whole.budget.spend(3 * CALL + 6 * len(self.cells))
         guesses = self.goal.read(self.whole.column(term)[self.cells], term.is_number)
         unspelt = np.flatnonzero(guesses < 0) if not term.is_number else self.cells[:0]
@@ -75,5 +83,6 @@ class Judge:
         wrong = guesses != self.classes
         errors, valid_errors = np.count_nonzero(wrong), np.count_nonzero(wrong > self.trained)
         bits = term.bits + self.error_bits(errors)
-        self.fits[term] = fit = Fit(term, default, int(errors), int(valid_errors), bits)
-        return fit
+        if self.whole.corpus.open_ended and term.limits_length:
+            bits = math.inf
+        return Fit(term, default, int(errors), int(valid_errors), bits)

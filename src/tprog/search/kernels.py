@@ -85,6 +85,12 @@ def running(value, out, groups, lanes, whole):  # type: ignore[no-untyped-def]
 
 
 @kernel
+def look_up(first, second, places, cells, out):  # type: ignore[no-untyped-def]
+    for n in range(len(out)):
+        out[n] = cells[places[0, np.uint16(first[n])], places[1, np.uint16(second[n])]]
+
+
+@kernel
 def copy_lanes(source, taken, target, first):  # type: ignore[no-untyped-def]
     """target[:, first + k] = source[:, taken[k]]"""
     for cell in range(len(source)):
@@ -94,10 +100,11 @@ def copy_lanes(source, taken, target, first):  # type: ignore[no-untyped-def]
 
 
 @kernel
-def classify(block, heads, weights, salt, seen, kinds):  # type: ignore[no-untyped-def]
+def classify(block, heads, weights, salt, seen, marks, kinds):  # type: ignore[no-untyped-def]
     """Mark each lane: 0 if constant or `seen`, 1 if constant along each sequence, otherwise 2.
 
-    `heads` is each cell's first cell of the sequence; `seen` is a hash set of fingerprints.
+    `heads` is each cell's first cell of the sequence; `seen` is a hash set of the
+    fingerprints, which also go to `marks`.
     """
     lanes = block.shape[1]
     low, high = np.zeros(lanes, np.uint32), np.zeros(lanes, np.uint32)
@@ -113,7 +120,7 @@ def classify(block, heads, weights, salt, seen, kinds):  # type: ignore[no-untyp
             across[k] |= row[k] ^ corner[k]
     mask = len(seen) - 1
     for k in range(lanes):
-        mark = ((np.int64(high[k]) << 31) ^ np.int64(low[k])) + salt
+        marks[k] = mark = ((np.int64(high[k]) << 31) ^ np.int64(low[k])) + salt
         slot = (mark ^ (mark >> 35)) & mask
         while seen[slot] != 0 and seen[slot] != mark:
             slot = (slot + 1) & mask
@@ -150,7 +157,7 @@ def tabulate(codes, spans, rows, context, classes, logs, figures):  # type: igno
     contexts, labels = 1, 1
     for n in range(len(rows)):
         contexts, labels = max(contexts, context[n] + 1), max(labels, classes[n] + 1)
-    room = min(contexts * 256, (1 << 21) // labels)
+    room = min(contexts * 256, (1 << 21) // labels, 16 * len(rows) + 256)
     seen, most = np.zeros(room, np.int32), np.zeros(room, np.int32)
     counts = np.zeros(room * labels, np.int32)
     for variable in range(len(codes)):
@@ -169,9 +176,15 @@ def tabulate(codes, spans, rows, context, classes, logs, figures):  # type: igno
             most[key] += gained
             seen[key] += 1
             counts[slot] += 1
-        for n in range(len(rows)):
-            key = np.uint64(code[np.uint64(rows[n])] * contexts + context[n])
-            seen[key] = most[key] = counts[np.uint64(np.int64(key) * labels + classes[n])] = 0
+        used = spans[variable] * contexts
+        for old in range(used):
+            seen[old] = most[old] = 0
+        if used * labels < 8 * len(rows):
+            for old in range(used * labels):
+                counts[old] = 0
+        else:
+            for n in range(len(rows)):
+                counts[(code[np.uint64(rows[n])] * contexts + context[n]) * labels + classes[n]] = 0
         figures[variable, 0], figures[variable, 1] = len(rows) - right, keys
         figures[variable, 2] = bits
 

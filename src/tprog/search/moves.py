@@ -4,6 +4,7 @@ A move is a term with holes. Its cost says how seldom programs need it: one unit
 thirds the number of variables that it gets tried on. Costs order the search and nothing else.
 """
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from tprog.search.terms import (
     hole,
     member,
     negate,
+    product,
     symbol,
     total,
 )
@@ -50,6 +52,7 @@ def add_up(value: Term | int, span: Span) -> Term:
 
 LENGTH = add_up(1, "all")
 FROM_END = formula(add_up(1, "after"), "+", 1)
+HALF = formula(LENGTH, "//", 2)
 
 
 def neighbour(value: Term, offset: int) -> Term:
@@ -57,7 +60,7 @@ def neighbour(value: Term, offset: int) -> Term:
     return attend(POSITION, POSITION, value, look)
 
 
-def at(place: Term | int, value: Term, offset: int = 0, span: Span = "all") -> Term:
+def read_at(place: Term | int, value: Term, offset: int = 0, span: Span = "all") -> Term:
     return attend(place, POSITION, value, Look("==", span, offset=offset))
 
 
@@ -67,6 +70,13 @@ def extreme(key: Term, value: Term, largest: bool, span: Span = "all") -> Term:
 
 def where(flag: Term, value: Term, span: Span) -> Term:
     return attend(1, flag, value, Look("==", span))
+
+
+def round_the_end(place: Term, forward: bool) -> Term:
+    """A position that has run off one end of the sequence comes back at the other."""
+    if forward:
+        return choose(formula(place, ">", LENGTH), formula(place, "-", LENGTH), place)
+    return choose(formula(place, "<", 1), formula(place, "+", LENGTH), place)
 
 
 def distance_to(place: Term) -> Term:
@@ -86,7 +96,11 @@ def arrange(key: Term, op: str, value: Term) -> Term:
 def seeds(vocabulary: Sequence[str], causal: bool) -> list[Priced]:
     """The variables that everything else is made from."""
     offers = [(0, TOKEN), (1, POSITION), (2, LENGTH), (3, FROM_END), *_token_views(vocabulary)]
-    offers += [(5, formula(LENGTH, "//", 2)), (4, formula(POSITION, "%", 2))]
+    offers += [
+        (4, HALF),
+        (5, formula(formula(POSITION, "+", 1), "//", 2)),
+        (4, formula(POSITION, "%", 2)),
+    ]
     return _allowed(offers, causal)
 
 
@@ -105,7 +119,11 @@ def _token_views(vocabulary: Sequence[str]) -> Offers:
     shapes = [shape_of(word)[:1] if word[:1].isalnum() else "" for word in vocabulary]
     for shape in dict.fromkeys(shapes):
         yield 2, member(TOKEN, [code for code in codes if shapes[code] == shape])
-    for code in codes:
+    # Unicode marks the characters that open a bracket; "<" and ">" are used so too.
+    for kind, sign in (("Ps", "<"), ("Pe", ">")):
+        if found := [c for c in codes if _is_bracket(vocabulary[c], kind, sign)]:
+            yield 2, member(TOKEN, found)
+    for code in codes if len(codes) <= 128 else ():
         alike = shapes.count(shapes[code])
         yield 2 + (alike > 3) + (alike > 6) + (alike > 30), member(TOKEN, [code])
     if len(codes) <= 6:
@@ -113,9 +131,13 @@ def _token_views(vocabulary: Sequence[str]) -> Offers:
             yield 4 + (len(codes) > 4), member(TOKEN, pair)
 
 
+def _is_bracket(word: str, category: str, sign: str) -> bool:
+    return word == sign or (len(word) == 1 and unicodedata.category(word) == category)
+
+
 def all_moves(vocabulary: Sequence[str], moduli: Sequence[int], causal: bool) -> list[Priced]:
     families = (_by_position(), _counts(), _sums(), _extremes(), _searches(), _flagged(), _orders())
-    offers = [offer for family in families for offer in family]
+    offers = [offer for family in (*families, _windows(), _nesting()) for offer in family]
     return _allowed([*offers, *_local(vocabulary, moduli)], causal)
 
 
@@ -136,19 +158,66 @@ def _by_position() -> Offers:
         x, place = _varying(0, sort), hole(1, "number")
         for cost, offset in ((3, -1), (3, 1), (4, -2), (5, 2), (6, -3), (7, 3), (8, -4)):
             yield cost, neighbour(x, offset)
-        yield 4, at(1, x, span="upto")
-        yield 4, at(LENGTH, x)
-        yield 7, at(2, x)
-        yield 7, at(LENGTH, x, -1)
-        yield 3, at(place, x)
-        yield 5, at(place, x, span="upto")
-        yield 4, at(place, x, 1)
-        yield 6, at(place, x, -1)
-        yield 5, at(formula(POSITION, "-", place), x, span="upto")
-        yield 5, at(formula(POSITION, "+", place), x)
+        for cost, offset in ((5, -1), (5, 1), (6, -2), (6, 2), (7, -3), (7, 3)):
+            yield cost, read_at(round_the_end(formula(POSITION, "+", offset), offset > 0), x)
+        yield 6, read_at(round_the_end(formula(POSITION, "+", place), True), x)
+        yield 7, read_at(round_the_end(formula(POSITION, "-", place), False), x)
+        yield 4, read_at(FROM_END, x)
+        yield 6, read_at(formula(POSITION, "+", HALF), x)
+        yield 6, read_at(formula(POSITION, "-", HALF), x)
+        yield 4, read_at(1, x, span="upto")
+        yield 4, read_at(LENGTH, x)
+        yield 7, read_at(2, x)
+        yield 7, read_at(LENGTH, x, -1)
+        yield 3, read_at(place, x)
+        yield 5, read_at(place, x, span="upto")
+        yield 4, read_at(place, x, 1)
+        yield 6, read_at(place, x, -1)
+        yield 5, read_at(formula(POSITION, "-", place), x, span="upto")
+        yield 5, read_at(formula(POSITION, "+", place), x)
         if sort != "flag":
             yield 4, formula(x, "!=", neighbour(x, -1))
             yield 5, formula(x, "!=", neighbour(x, 1))
+
+
+def _windows() -> Offers:
+    x = _varying(0, "number")
+    for value, ops in ((x, ("+", "max", "min")), (_varying(0, "flag"), ("+",))):
+        for op in ops:
+            pair = formula(value, op, neighbour(value, -1))
+            yield 5, pair
+            yield 6, formula(value, op, neighbour(value, 1))
+            yield 6, formula(pair, op, neighbour(value, -2))
+            yield 6, formula(pair, op, neighbour(value, 1))
+            yield 6, formula(neighbour(value, -1), op, neighbour(value, 1))
+    yield 5, formula(x, "-", neighbour(x, -1))
+    for sort in _ORDERED:
+        y, other = _varying(0, sort), _varying(1, sort)
+        for op in ("<", ">"):
+            yield 5, formula(y, op, neighbour(y, -1))
+            yield 6, formula(y, op, neighbour(y, 1))
+        yield 5, add_up(formula(y, "==", other), "upto")
+
+
+def _nesting() -> Offers:
+    """A flag that opens a level, where anything else closes one; and a sum with a floor."""
+    flag, x = _varying(0, "flag"), _varying(0, "number")
+    depth = add_up(choose(flag, 1, -1), "upto")
+    outer = formula(depth, "-", flag)
+    for cost, value in ((4, TOKEN), (6, POSITION)):
+        yield cost, attend(depth, outer, value, Look("==", "before"))
+        yield cost + 1, attend(depth, outer, value, Look("==", "upto", offset=-1))
+        yield cost + 2, attend(outer, depth, value, Look("==", "after"))
+    for cost, level in ((6, add_up(x, "upto")), (6, depth)):
+        yield cost, formula(level, "-", formula(extreme(level, level, False, "upto"), "min", 0))
+
+
+def products(causal: bool) -> list[Priced]:
+    """Moves that need a table, and so a length limit where a number grows with the input."""
+    x, y = hole(0, "number"), hole(1, "number")
+    offers = [(6, product(x, op, LENGTH)) for op in ("*", "//", "%")]
+    offers += [(7, product(x, "*", y)), (8, product(x, "//", y)), (8, product(x, "%", y))]
+    return _allowed(offers, causal)
 
 
 def _counts() -> Offers:
@@ -165,6 +234,8 @@ def _counts() -> Offers:
         runs = add_up(formula(x, "!=", neighbour(x, -1)), "upto")
         yield 5 + extra, runs
         yield 6 + extra, count(runs, "==", runs)
+        yield 6, count(runs, "==", runs, "before")
+        yield 6, count(runs, "==", runs, "after")
         for value_sort in ("number", "flag"):
             value = _varying(1, value_sort)
             yield 5 + extra, total(x, x, value, Look("=="))
@@ -173,6 +244,9 @@ def _counts() -> Offers:
             continue
         yield 5, add_up(is_first, "upto")
         yield 5, add_up(is_first, "all")
+        new_token = formula(count(TOKEN, "==", TOKEN, "before"), "==", 0)
+        for cost, op in ((5, "=="), (6, "<"), (6, ">")):
+            yield cost, total(x, x, new_token, Look(op))
         for op in ("<", ">", "<=", ">="):
             yield 4 + len(op), count(x, op, x)
             yield 5 + len(op), count(x, op, x, "before")
@@ -233,6 +307,8 @@ def _searches() -> Offers:
             yield 6, attend(query, key, value, Look(">=", prefer="smallest"))
             yield 7, attend(query, key, value, Look(">", prefer="smallest"))
             yield 7, attend(query, key, value, Look("<", prefer="largest"))
+            yield 8, attend(query, key, value, Look("<", "upto", "largest"))
+            yield 8, attend(query, key, value, Look(">", "upto", "smallest"))
 
 
 def _flagged() -> Offers:
@@ -241,12 +317,17 @@ def _flagged() -> Offers:
     since = choose(flag, POSITION, where(flag, POSITION, "before"))
     yield 4, formula(POSITION, "-", since)
     yield 6, formula(where(flag, POSITION, "after"), "-", POSITION)
+    nearest = choose(flag, POSITION, where(flag, POSITION, "all"))
+    gap = formula(formula(POSITION, "-", nearest), "max", formula(nearest, "-", POSITION))
+    yield 6, choose(nearest, gap, -1)
+    yield 6, distance_to(since)
     first = formula(add_up(flag, "upto"), "==", 1)
     for sort in _VALUES:
         x = _varying(1, sort)
         yield 4, choose(flag, x, where(flag, x, "before"))
         yield 4, where(flag, x, "before")
         yield 5, where(flag, x, "after")
+        yield 6, where(flag, x, "all")
         yield 6, choose(flag, x, where(flag, x, "after"))
         yield 5, where(formula(flag, "min", first), x, "all")
         yield 6, extreme(choose(flag, POSITION, 0), x, largest=True)
@@ -260,11 +341,15 @@ def _orders() -> Offers:
     for sort in _VALUES:
         key = _varying(0, sort)
         for op in ("<", ">"):
+            rank = count(key, f"{op}=", key)
+            yield 4, attend(POSITION, rank, key, Look(">=", prefer="smallest"))
             yield 6, stable_rank(key, op)
             yield 4, arrange(key, op, TOKEN)
             yield 7, arrange(key, op, _varying(1, "number"))
-            rank = count(key, f"{op}=", key)
-            yield 4, attend(POSITION, rank, key, Look(">=", prefer="smallest"))
+    flag = _varying(0, "flag")
+    yield 4, attend(POSITION, add_up(flag, "upto"), TOKEN, Look("=="))
+    # The n-th flagged token: of the positions with one running count, it is the flagged one.
+    yield 4, attend(POSITION, choose(flag, add_up(flag, "upto"), 0), TOKEN, Look("=="))
 
 
 def _local(vocabulary: Sequence[str], moduli: Sequence[int]) -> Offers:
@@ -291,6 +376,7 @@ def _local(vocabulary: Sequence[str], moduli: Sequence[int]) -> Offers:
         yield 3, formula(a, "%", modulus)
         yield 6, formula(a, "//", modulus)
         yield 6, formula(a, ">=", modulus)
+        yield 5, formula(modulus - 1, "-", a)
     for sort in _ORDERED:
         x, y = hole(0, sort), hole(1, sort)
         yield 3, formula(x, "==", y)
@@ -299,5 +385,5 @@ def _local(vocabulary: Sequence[str], moduli: Sequence[int]) -> Offers:
     word = hole(0, "token")
     yield 5, formula(word, "==", symbol(START_CODE))
     yield 4, formula(word, "==", hole(1, "symbol"))
-    for code in range(len(vocabulary)):
+    for code in range(len(vocabulary)) if len(vocabulary) <= 64 else ():
         yield 2 + len(vocabulary).bit_length(), member(word, [code])

@@ -96,6 +96,14 @@ def refit_table(term: Term, judge: Judge) -> Iterator[Term]:
             yield from tables_of(judge, inputs, judge.trained)
 
 
+def swap_twins(term: Term, pool: Pool) -> Iterator[Term]:
+    """Compute a variable in another way that the enumeration came across."""
+    for part in reversed(term.parts):
+        twins = (twin for twin in pool.twins(part) if part is term or fits_in_place_of(twin, part))
+        swapped = (substitute(term, {part: twin}) for twin in twins)
+        yield from sorted((new for new in swapped if new.bits < term.bits), key=lambda t: t.bits)
+
+
 def swap_in(term: Term, judge: Judge, pool: Pool) -> Iterator[Term]:
     """Replace a variable by one from the pool that does as well on the pool's sample."""
     probe = pool.probe
@@ -133,6 +141,7 @@ class Pruner:
             lambda term: nudge(term, tokens),
         ]
         if pool:
+            self._passes.insert(0, lambda term: swap_twins(term, pool))
             self._passes.append(lambda term: swap_in(term, judge, pool))
 
     def prune(self, fit: Fit, work: float) -> Fit:

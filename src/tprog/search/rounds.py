@@ -6,12 +6,13 @@ import numpy as np
 
 from tprog.search import hints, moves
 from tprog.search.aims import Aim, side_aims
+from tprog.search.automata import automaton
 from tprog.search.budget import SECOND, Budget
 from tprog.search.combine import Combiner
 from tprog.search.corpus import Corpus
 from tprog.search.enumeration import Pool
 from tprog.search.features import Features
-from tprog.search.judge import Judge
+from tprog.search.judge import Fit, Judge
 from tprog.search.lenses import Lenses
 from tprog.search.moves import Priced
 from tprog.search.prune import Pruner
@@ -33,11 +34,14 @@ class Grower:
         self.main = Aim(self.judge, lambda term: term)
         self.sides = side_aims(self.whole)
         self.rounds = 0
+        self.reserve: Fit | None = None
         self.inherited: list[Term] = []
         vocabulary, causal = corpus.symbols.vocabulary, corpus.problem.causal
         self._seeds = moves.seeds(vocabulary, causal)
         self._seeds += [Priced(2, term) for term in hints.token_sets(self.whole)]
         self._moves = moves.all_moves(vocabulary, self._moduli(), causal)
+        if not corpus.open_ended:
+            self._moves += moves.products(causal)
         self._partners = [TOKEN, POSITION, moves.neighbour(TOKEN, -1)]
         self._partners += [moves.LENGTH, moves.neighbour(TOKEN, 1)] * (not causal)
         self._hard = np.empty(0, np.int64)
@@ -53,6 +57,14 @@ class Grower:
                 self.judge.rate(term)
         self.tidy(SECOND)
 
+    def learn_automaton(self) -> None:
+        """Keep an exact automaton in reserve, while the rounds look for a rule without a limit."""
+        backward_too = self.corpus.is_tagging and not self.corpus.problem.causal
+        for forward in (True, False)[: 1 + backward_too]:
+            if not self.reserve and (term := automaton(self.corpus, self.budget, forward)):
+                fit = self.judge.measure(term)
+                self.reserve = None if fit.errors else fit
+
     def tidy(self, work: float) -> None:
         Pruner(self.judge, self._sheet, None).prune(self.judge.best, work)
 
@@ -66,6 +78,7 @@ class Grower:
             self._focus(lenses, probe, aim)
         promoted, finishes = ([], []) if afresh else self._promote(aims)
         pool = Pool(probe, [*self._seeds, *promoted], self._moves, finishes, self.rng)
+        pool.watch([part for part in reversed(self.judge.best.term.parts) if part.args])
         found = pool.grow(work, lenses.screen)
         self.features = features = Features(sheet, sheet.asked(self.corpus.goal)[0])
         basics = pool.cheapest(_BASIC_FEATURES)
@@ -75,7 +88,10 @@ class Grower:
             features.add([*aim.useful, *parts])
         if not self.corpus.is_tagging:
             local = [part for term in self.main.useful[:6] for part in term.parts if part.args]
-            variables = list(dict.fromkeys([*basics[: 40 if afresh else 1], *local[:24]]))
+            wide = [*basics[:40], *pool.cheapest(80, "token")] if afresh and self.rounds else []
+            variables = list(dict.fromkeys([TOKEN, *wide, *local[:24]]))
+            if self.rounds == 1:
+                variables += pool.cheapest(80, "token")
             features.add(hints.pooled(sheet, self.corpus.goal, variables, not self.rounds))
         for aim in (*self.sides, self.main):
             if aim in aims:

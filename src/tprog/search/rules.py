@@ -49,7 +49,8 @@ class RuleFinder:
         self.leaves = [judge.term_for(label, is_number) for label in common.tolist()]
         self._constants = len(self.leaves)
         self._right = np.array([self.classes == label for label in common])
-        self.add_leaves([term for term in features.terms if term.is_number == is_number])
+        variables = (*features.terms, *features.wide)
+        self.add_leaves([term for term in variables if term.is_number == is_number])
         spans = features.spans
         self._firsts = np.cumsum(spans) - spans
         self._owners = np.repeat(np.arange(len(features)), spans)

@@ -1,14 +1,14 @@
 """Computing terms on a sample of sequences, for one candidate or many at once."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from tprog.search import kernels
 from tprog.search.budget import CALL, Budget
 from tprog.search.corpus import Corpus, Goal
-from tprog.search.terms import POSITION, START_CODE, Ballot, Listing, Look, Term, attend
+from tprog.search.terms import POSITION, START_CODE, Ballot, Listing, Look, Scan, Term, attend
 
 _CACHED_CELLS = 40_000_000
 _ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
@@ -85,8 +85,13 @@ class Sheet:
             condition, then, otherwise = args
             return otherwise + (then - otherwise) * (condition != 0)
         if term.op == "table":
-            self.budget.spend(CALL + 4 * self.cells * lanes * len(args))
+            self.budget.spend(CALL + self.cells * lanes * len(args))
             return _look_up(term.detail, args)
+        if term.op == "product":
+            self.budget.spend(CALL + 4 * self.cells * lanes)
+            return multiply(args[0], term.detail, args[1])
+        if term.op == "scan":
+            return self._scan(term.detail, args[0])
         if term.op == "vote":
             self.budget.spend(len(args) * (CALL + self.cells * lanes * len(term.detail.bias)))
             return _elect(term.detail, args)
@@ -116,6 +121,16 @@ class Sheet:
         copied[place == 0] = 0 if term.is_number else START_CODE
         return copied
 
+    def _scan(self, scan: Scan, tokens: np.ndarray) -> np.ndarray:
+        states = np.empty_like(tokens)
+        for first, length, width in self.groups.tolist():
+            self.budget.spend(length * (CALL + 2 * width * tokens.shape[1]))
+            state = np.zeros_like(tokens[:width])
+            for step in range(length) if scan.forward else reversed(range(length)):
+                here = slice(first + step * width, first + (step + 1) * width)
+                states[here] = state = _look_up(scan.step, [state, tokens[here]])
+        return states
+
     def _add_up(self, span: str, values: np.ndarray) -> np.ndarray:
         out = np.empty_like(values)
         kernels.running(values.ravel(), out.ravel(), self.groups, values.shape[1], span == "all")
@@ -128,10 +143,7 @@ class Sheet:
         query, key, value = args
         if look.offset:
             query = query + np.int16(look.offset)
-        query, key, value = (
-            arg if arg.shape[1] == lanes else np.broadcast_to(arg, (self.cells, lanes)).copy()
-            for arg in (query, key, value)
-        )
+        query, key, value = (_widen(arg, lanes) for arg in (query, key, value))
         if term.op == "attend" and self.corpus.layout.marker_count:
             out = value.take(self.heads, axis=0)
         else:
@@ -142,6 +154,14 @@ class Sheet:
         flat = (array.ravel() for array in (query, key, value, out))
         kernel(*flat, self.groups, lanes, _rule(look))
         return out
+
+
+def _widen(values: np.ndarray, lanes: int) -> np.ndarray:
+    if values.shape[1] >= lanes:
+        return values
+    wide = np.empty((len(values), lanes), np.int16)
+    wide[:] = values
+    return wide
 
 
 @cache
@@ -173,21 +193,31 @@ def _formula(term: Term, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return holds.astype(np.int16)
 
 
+def multiply(left: np.ndarray, op: str, right: np.ndarray) -> np.ndarray:
+    return left * right if op == "*" else _ARITHMETIC[op](left, np.maximum(right, 1))
+
+
 def _look_up(listing: Listing, args: list[np.ndarray]) -> np.ndarray:
-    keys = np.array([key for key, _ in listing.rows], np.int16).reshape(-1, len(args))
-    places, shape = [], []
-    for axis in range(len(args)):
-        listed = np.unique(keys[:, axis])
-        place = np.zeros(1 << 16, np.int16)  # negative values index from the end
+    first, second = _widen(args[0], args[-1].shape[1]), _widen(args[-1], args[0].shape[1])
+    out = np.empty_like(first)
+    kernels.look_up(first.ravel(), second.ravel(), *_laid_out(listing, len(args)), out.ravel())
+    return out
+
+
+@lru_cache(maxsize=64)
+def _laid_out(listing: Listing, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each input value's place [2, 65536], negative values from the end, and the cells there."""
+    keys = np.array([key for key, _ in listing.rows], np.int16).reshape(-1, width)
+    places = np.zeros((2, 1 << 16), np.uint16)
+    for place, column in zip(places, keys.T, strict=False):
+        listed = np.unique(column)
         place[listed] = np.arange(1, len(listed) + 1)
-        places.append(place)
-        shape.append(len(listed) + 1)
-    cells = np.full(shape, listing.default, np.int16)
-    where = tuple(place[column] for place, column in zip(places, keys.T, strict=True))
-    cells[where] = [value for _, value in listing.rows]
-    if len(args) == 1:
-        return cells.take(places[0].take(args[0]))
-    return cells[tuple(place.take(arg) for place, arg in zip(places, args, strict=True))]
+    rows, columns = places[0, keys[:, 0]], places[1, keys[:, -1]]
+    cells = np.full(
+        (rows.max(initial=0) + 1, columns.max(initial=0) + 1), listing.default, np.int16
+    )
+    cells[rows, columns] = [value for _, value in listing.rows]
+    return places, cells
 
 
 def _elect(ballot: Ballot, args: list[np.ndarray]) -> np.ndarray:

@@ -14,7 +14,7 @@ _PATIENCE_WITH_NATURAL_DATA = 0.25
 def allowance(problem: Problem) -> float:
     """More examples can tell more candidates apart, so they are worth more work."""
     examples = len(problem.train) + len(problem.valid)
-    return SECOND * float(np.interp(examples, [30, 500, 5000, 16_000], [4, 15, 40, 105]))
+    return SECOND * float(np.interp(examples, [30, 500, 5000, 16_000], [4, 14, 34, 90]))
 
 
 class Stopper:
@@ -34,18 +34,23 @@ class Stopper:
         idle_work = budget.spent - self._changed_at[1]
         if budget.is_over or (not best.errors and not best.term.args):
             return True
+        if grower.reserve and budget.spent > min(budget.limit / 2, 18 * SECOND):
+            return True
         if not best.errors:
             # The longer a program, the likelier that a shorter one exists.
             bits = best.term.bits + 150 * best.term.limits_length
-            patience = SECOND * np.interp(bits, [40, 100, 200, 400], [0, 1.5, 5, 12])
+            patience = SECOND * np.interp(bits, [30, 100, 200, 400], [0, 1.2, 5, 18])
             return grower.rounds > 0 and idle_work >= patience
         self.only_noise_is_left = idle_rounds >= 2 and self._errors_look_random()
         if self.only_noise_is_left and idle_work > 4 * SECOND:
             return True
-        natural = len(corpus.symbols.vocabulary) > _MANY_TOKENS or corpus.longest > _LONG
+        natural = (
+            len(corpus.symbols.vocabulary) > _MANY_TOKENS / (1 + corpus.open_ended)
+            or corpus.longest > _LONG
+        )
         is_close = best.errors < 0.02 * grower.judge.constant.errors
         spent = budget.spent > min(_PATIENCE_WITH_NATURAL_DATA * budget.limit, 11 * SECOND)
-        return (natural or corpus.open_ended) and not is_close and spent
+        return natural and not is_close and spent
 
     def _errors_look_random(self) -> bool:
         """Whether no variable, beside the guess, says anything more about the label."""

@@ -16,7 +16,7 @@ from tprog.program.syntax import COMPARISONS, Span
 Sort = Literal["flag", "number", "token", "symbol"]
 Op = Literal[
     "token", "position", "constant", "given", "hole",
-    "formula", "choose", "attend", "sum", "table", "vote",
+    "formula", "choose", "attend", "sum", "table", "vote", "scan", "product",
 ]  # fmt: skip
 
 # Codes of the markers. Everything above START_CODE is an ordinary value.
@@ -27,6 +27,7 @@ VARIABLE_BITS = 10.0
 ROW_BITS = 4.0
 LENGTH_LIMIT_BITS = 80.0
 
+_ANY_NUMBER = (-math.inf, math.inf)
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
@@ -55,6 +56,14 @@ class Ballot(NamedTuple):
     rows: tuple[tuple[tuple[int, tuple[int, ...]], ...], ...]
 
 
+class Scan(NamedTuple):
+    """An automaton that starts in state 0, unrolled for `steps` tokens. Keys are (state, token)."""
+
+    step: Listing
+    forward: bool
+    steps: int
+
+
 class Given(NamedTuple):
     """A variable of the program that the search started from."""
 
@@ -81,6 +90,8 @@ class Term:
     def __repr__(self) -> str:
         if self.op in ("table", "vote"):
             detail = f"{len(self.detail.rows)} rows"
+        elif self.op == "scan":
+            detail = f"{len(self.detail.step.rows)} rows"
         elif isinstance(self.detail, Look):
             detail = " ".join(str(part) for part in self.detail if part not in (0, "closest"))
         else:
@@ -111,6 +122,10 @@ class Term:
             case "table":
                 values = [self.detail.default, *(value for _, value in self.detail.rows)]
                 return min(values), max(values)
+            case "scan":
+                return 0, 255
+            case "product":
+                return (-9999, 9999) if all(arg.bounded for arg in self.args) else _ANY_NUMBER
             case "sum":
                 low, high = self.args[2].range
                 return -math.inf if low < 0 else 0, math.inf if high > 0 else 0
@@ -130,7 +145,7 @@ class Term:
 
     @property
     def limits_length(self) -> bool:
-        tables = (part for part in self.parts if part.op in ("table", "vote"))
+        tables = (part for part in self.parts if part.op in ("table", "vote", "product"))
         return any(not arg.bounded for part in tables for arg in part.args)
 
     @cached_property
@@ -144,13 +159,20 @@ class Term:
                 return self.detail.bits
             case "table" if not self.detail.plain:
                 return self._listing_bits(len(self.args) * len(self.detail.rows))
+            case "scan":
+                return self._listing_bits(2 * len(self.detail.step.rows)) + 2 * LENGTH_LIMIT_BITS
+            case "product":
+                return self._listing_bits(10)
             case "vote":
                 weights = (weights for rows in self.detail.rows for _, weights in rows)
                 return self._listing_bits(2 * sum(w != 0 for row in weights for w in row))
         numbers = [arg.detail for arg in self.args if arg.op == "constant" and arg.is_number]
         if isinstance(self.detail, Look):
-            # Looking back is the more cautious reading of data that allows both.
+            # Looking back is the more cautious reading of data that allows both, and a fixed
+            # offset is the easiest head to read.
+            is_shift = self.args[:2] == (POSITION, POSITION) and self.detail.op == "=="
             numbers = [self.detail.offset, self.detail.span in ("all", "after")]
+            return VARIABLE_BITS - 2 * is_shift + sum(math.log2(1 + abs(n)) for n in numbers)
         return VARIABLE_BITS + sum(math.log2(1 + abs(number)) for number in numbers)
 
     def _listing_bits(self, entries: int) -> float:
@@ -222,6 +244,11 @@ def formula(left: Term | int, op: str, right: Term | int) -> Term:
         or (op == "%" and args[1].detail == 2)
     )
     return Term("formula", "flag" if is_flag else "number", args, op)
+
+
+def product(left: Term, op: str, right: Term) -> Term:
+    """`*`, `//` or `%` of two variables, which the language can only list. A divisor is over 0."""
+    return Term("product", "number", (left, right), op)
 
 
 def negate(flag: Term) -> Term:
