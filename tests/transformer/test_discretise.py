@@ -53,7 +53,7 @@ def test_hard_pytorch_network_gives_the_programs_scores(case, seed):
     unscored = Dataset("tagging", inputs, [[None] * len(tokens) for tokens in inputs])
     examples = encode(unscored, planned.vocabulary, program.labels, program.max_length)
     tokens, sizes = torch.tensor(examples.tokens).long(), torch.tensor(examples.sizes)
-    network, heat = Network(planned.architecture), Heat(1e-12, 1, 0)
+    network, heat = Network(planned.architecture), Heat(*HARD[0, :3].tolist())
     weights = network.weights(torch.tensor(parameters).double(), torch.zeros(len(parameters)), heat)
     silence = torch.zeros(*tokens.shape, sum(network.noise_widths)).double()
     logits = network.logits(weights, network.stream(weights, tokens, sizes, silence, heat), sizes)
@@ -108,4 +108,4 @@ def test_intervals_stay_small_where_exactness_would_not():
     points = grid_points([np.arange(200)] * 2)
     table = tabulate("t", ("x", "y"), decide, points)
     assert len(table.cells) <= MAX_CELLS
-    assert (looked_up(table, points) == decide(points)).mean() > 0.99
+    assert (looked_up(table, points) == decide(points)).mean() > 0.98

@@ -7,6 +7,7 @@ import pytest
 
 from transformer.networks import SMALL, random_examples, random_parameters
 from tprog.transformer.kernel.engine import KernelEngine
+from tprog.transformer.kernel.grid import padded
 from tprog.transformer.kernel.lanes import LANES
 
 torch = pytest.importorskip("torch")
@@ -21,6 +22,7 @@ NETWORKS = {
     "counts": {"count_categories": True},
     "classifier": {**ADAPTIVE, "classifies": True},
     "text": {**ADAPTIVE, "embeddings": 2, "words": 20, "cardinality": 9},
+    "padded columns": {**ADAPTIVE, "cardinality": 32, "length": 32, "layers": 1},
     "heads alone": {"sums": 0, "mlps": 0, "numerical_mlps": 0, "causal": True},
     "sums alone": {"heads": 0, "mlps": 0, "layers": 3},
     "readout alone": {"heads": 0, "sums": 0, "mlps": 0, "numerical_mlps": 0},
@@ -36,17 +38,13 @@ def as_torch_reads_it(a, count, pool, starts):
     """The kernel's noise, as [choices] and [examples, positions, draws]."""
     widths = [a.cardinality] * a.embeddings
     widths += [a.noise_width(group.kind) for group in a.groups for _ in range(group.count)]
-    tiles = [
-        np.concatenate(
-            [np.zeros((LANES, a.length, 0))]
-            + [
-                pool[start : start + width * a.length * LANES].reshape(width, a.length, LANES).T
-                for start, width in zip(tile, widths, strict=False)
-            ],
-            axis=-1,
-        )
-        for tile in starts[0]
-    ]
+    height = padded(a.length)
+
+    def draws(start, width):
+        return pool[start:][: width * height * LANES].reshape(width, height, LANES).T[:, : a.length]
+
+    nothing = np.zeros((LANES, a.length, 0))
+    tiles = [np.dstack([nothing, *map(draws, tile, widths)]) for tile in starts[0]]
     choices = pool[starts[0, 0, -1] :][: a.end_of("choice")]
     return torch.tensor(choices).double(), torch.tensor(np.concatenate(tiles)[:count])
 

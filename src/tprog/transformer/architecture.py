@@ -20,7 +20,7 @@ MATCH_FLOOR = 1e-20
 # A query whose matches add up to less than this has none.
 NO_MATCH = 1e-10
 # A score head sees this much of the distance bias: enough to part equal keys, and no more.
-TIE_BREAK = 1e-3
+TIE_BREAK = 1e-7
 # Added to a probability before its logarithm is taken in the divergence.
 DIVERGENCE_FLOOR = 1e-12
 # The logit of something that must not be chosen.

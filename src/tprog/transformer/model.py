@@ -173,7 +173,10 @@ class Network:
             return attend((matches + MATCH_FLOOR).log() + bias, 0)
 
         def by_score(first_draw: int) -> Tensor:
-            return attend(_pairs(query, own["score"], key) + TIE_BREAK * bias, first_draw)
+            scores = _pairs(query, own["score"], key).masked_fill(~visible, FORBIDDEN)
+            # The tiny bias survives rounding only beside a best score of 0.
+            scores = scores - scores.amax(-1, keepdim=True).detach()
+            return attend(scores + TIE_BREAK * bias, first_draw)
 
         if a.attention == "uncertainty":
             categorical = by_predicate()

@@ -12,7 +12,7 @@ CLIP_NORM = 1.0
 # The columns of a step's settings. `RATE` includes Adam's bias correction.
 TEMPERATURE, SPARSE_SHARE, UNIFORM_SHARE, RATE, DECAY = range(5)
 # Without noise, these settings make every choice its likeliest option.
-HARD = np.array([[1e-9, 1, 0, 0, 0]], np.float32)
+HARD = np.array([[1e-14, 1, 0, 0, 0]], np.float32)
 
 
 @dataclass(frozen=True)

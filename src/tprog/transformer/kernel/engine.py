@@ -9,6 +9,7 @@ from tprog.transformer.architecture import Architecture, Kind
 from tprog.transformer.encoding import Examples, draw_batches
 from tprog.transformer.kernel import records, step
 from tprog.transformer.kernel.build import load_kernel
+from tprog.transformer.kernel.grid import PADDING
 from tprog.transformer.kernel.heads import head_columns
 from tprog.transformer.kernel.inputs import embedding_columns
 from tprog.transformer.kernel.lanes import LANES
@@ -34,7 +35,8 @@ class KernelEngine:
         rows = [(block.offset, prod(block.shape[:-1]), block.shape[-1]) for block in blocks]
         self._choices = np.array(rows, np.int64).reshape(-1, 3)
         self._pending = np.zeros(a.words, bool)
-        most_draws = a.length * max(a.noise_width("head"), a.cardinality) * LANES
+        height = a.length + PADDING
+        most_draws = height * max(a.noise_width("head"), a.cardinality) * LANES
         self._pool_size = POOL_STARTS + max(most_draws, a.end_of("choice"))
 
         width = a.categories * a.cardinality + a.numbers
@@ -46,7 +48,7 @@ class KernelEngine:
             "batch": records.BATCH_COLUMNS,
             "logits": a.labels,
         }
-        self._memory = {name: _vectors(a.length * count) for name, count in columns.items()} | {
+        self._memory = {name: _vectors(height * count) for name, count in columns.items()} | {
             "choices": _vectors(sum(choice_vectors(*row[1:]) for row in rows)),
             "parameters": self._state[step.PARAMETERS],
             "gradients": self._state[step.GRADIENTS],

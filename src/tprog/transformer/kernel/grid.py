@@ -12,6 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -21,13 +22,14 @@ from numba.extending import (
     register_model,
     type_callable,
 )
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
 
 from tprog.transformer.kernel.lanes import LANES, as_lanes, four_totals, lanes_type
 
 # For annotations.
 Grid = Any
 FLOAT, VECTOR = 4, 4 * LANES
+# Columns of a multiple of this height would fall on the same few cache sets, so they are padded.
+_ALIASING, PADDING = 32, 2
 _FIELDS = ("address", "rows", "cols", "row_step", "col_step")
 
 
@@ -118,12 +120,20 @@ def _maker(result: _GridType, given: tuple[Any, ...], fields: Callable[..., list
     return result(*(kind if isinstance(kind, _GridType) else types.intp for kind in given)), emit
 
 
+def padded(rows: int) -> int:
+    """The vectors that a column of activations takes up."""
+    return rows + PADDING * (rows % _ALIASING == 0)
+
+
 @intrinsic
 def activations(typing: Any, address: Any, rows: Any, cols: Any) -> Any:
-    """Lanes, column after column, so that any range of columns is contiguous."""
+    """Lanes, column after column, so that any range of columns is one stretch of memory."""
 
     def fields(builder: Any, address: Any, rows: Any, cols: Any) -> list[Any]:
-        return [address, rows, cols, rows.type(VECTOR), builder.mul(rows, rows.type(VECTOR))]
+        number = rows.type
+        aliases = builder.icmp_signed("==", builder.urem(rows, number(_ALIASING)), number(0))
+        height = builder.select(aliases, builder.add(rows, number(PADDING)), rows)
+        return [address, rows, cols, number(VECTOR), builder.mul(height, number(VECTOR))]
 
     return _maker(_OF_LANES, (address, rows, cols), fields)
 
@@ -172,10 +182,11 @@ def repeated(typing: Any, grid: Any, rows: Any) -> Any:
 
 @intrinsic
 def flat(typing: Any, grid: Any) -> Any:
-    """Contiguous activations as a single column."""
+    """Activations as a single column, padding included. The next column is what follows them."""
 
-    def fields(builder: Any, address: Any, rows: Any, cols: Any, *_: Any) -> list[Any]:
-        return [address, builder.mul(rows, cols), rows.type(1), rows.type(VECTOR), rows.type(0)]
+    def fields(builder: Any, address: Any, rows: Any, cols: Any, *steps: Any) -> list[Any]:
+        size, vector = builder.mul(cols, steps[1]), rows.type(VECTOR)
+        return [address, builder.udiv(size, vector), rows.type(1), vector, size]
 
     return _maker(grid, (grid,), fields)
 

@@ -70,14 +70,18 @@ def _attend(net: Net, saved: Grid, branch: Grid, weights: int, by_score: bool, d
     bias = matrix(net.bias, 0, net.length, net.length)
     for i in range(n):
         width = i + 1 if causal else n
-        if not by_score:
+        top = pairs[i, 0]
+        if by_score:
+            for j in range(width):
+                top = maximum(top, where(batch[j, PRESENT] > 0, pairs[i, j], top))
+        else:
             matches = spread(0)
             for j in range(width):
                 matches += pairs[i, j] * batch[j, PRESENT]
             pairs[i, 0] += where(matches < NO_MATCH, 1, 0)
         for j in range(width):
             if by_score:
-                logit = pairs[i, j] + TIE_BREAK * spread(bias[i, j])
+                logit = (pairs[i, j] - top) + TIE_BREAK * spread(bias[i, j])
             else:
                 logit = log(pairs[i, j] + MATCH_FLOOR) + bias[i, j]
             z[i, j] = where(batch[j, PRESENT] > 0, logit * scale + draws[i, j], FORBIDDEN)

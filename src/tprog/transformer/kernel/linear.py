@@ -1,7 +1,8 @@
 """Matrix products, and reading a variable from the stream."""
 
+import numpy as np
+
 from tprog.transformer.kernel.grid import (
-    VECTOR,
     Grid,
     activations,
     add_four_totals,
@@ -120,16 +121,22 @@ def number(stream: int, net: Net, index: int) -> Grid:
     return columns(activations(stream, net.n, 0), net.numbers_at + index, 1)
 
 
+@inlined
+def _side_by_side(address: int, net: Net, first: int, width: int, count: int) -> Grid:
+    """`count` variables of `width` columns, from column `first`, as a column each."""
+    return columns(flat(columns(activations(address, net.n, 0), first, width)), 0, count)
+
+
 @routine
 def read(net: Net, at: int, count: int, options: int, first: int, out: Grid) -> None:
     """Mix `options` variables, from column `first` of the stream, by `count` choices at `at`.
 
     `out` gets the mixtures side by side.
     """
-    size = out.rows * out.cols // count
-    stream = activations(net.stream + first * net.n * VECTOR, size, options)
-    choices = matrix(net.weights, at, count, options)
-    multiply(activations(out.address, size, count), stream, choices.T)
+    width = out.cols // count
+    stream = _side_by_side(net.stream, net, first, width, options)
+    mixed = _side_by_side(out.address, net, np.int64(0), width, count)
+    multiply(mixed, stream, matrix(net.weights, at, count, options).T)
 
 
 @routine
@@ -139,20 +146,25 @@ def read_backward(net: Net, at: int, count: int, options: int, first: int, d_out
     No sampler passes a gradient to an option whose weight is 0, so those are skipped.
     """
     keep_out_of_line()
-    choices, size = matrix(net.weights, at, count, options), d_out.rows * d_out.cols // count
-    d_choices, skipped = matrix(net.gradients, at, count, options), first * net.n * VECTOR
-    stream = activations(net.stream + skipped, size, options)
-    d_stream = activations(net.stream_gradient + skipped, size, options)
-    d_mixed, b, c = activations(d_out.address, size, count), min(1, count - 1), count - 1
+    width, b, c = d_out.cols // count, min(1, count - 1), count - 1
+    choices = matrix(net.weights, at, count, options)
+    d_choices = matrix(net.gradients, at, count, options)
+    stream = _side_by_side(net.stream, net, first, width, options)
+    d_stream = _side_by_side(net.stream_gradient, net, first, width, options)
+    d_mixed = _side_by_side(d_out.address, net, np.int64(0), width, count)
+    # Padding holds anything, so where there is some, the cells are taken column by column.
+    height = stream.rows // width
+    runs, size = (1, stream.rows) if height == net.n else (width, net.n)
     for v in range(options):
         if choices[0, v] + choices[b, v] + choices[c, v] == 0:
             continue
         w0, w1 = spread(choices[0, v]), spread(choices[b, v] if count > 1 else 0)
         w2 = spread(choices[c, v] if count > 2 else 0)
         g0 = g1 = g2 = spread(0)
-        for cell in range(size):
-            x, d0, d1, d2 = stream[cell, v], d_mixed[cell, 0], d_mixed[cell, b], d_mixed[cell, c]
-            g0, g1, g2 = g0 + d0 * x, g1 + d1 * x, g2 + d2 * x
-            d_stream[cell, v] = d_stream[cell, v] + w0 * d0 + w1 * d1 + w2 * d2
+        for run in range(runs):
+            for i in range(run * height, run * height + size):
+                x, d0, d1, d2 = stream[i, v], d_mixed[i, 0], d_mixed[i, b], d_mixed[i, c]
+                g0, g1, g2 = g0 + d0 * x, g1 + d1 * x, g2 + d2 * x
+                d_stream[i, v] = d_stream[i, v] + w0 * d0 + w1 * d1 + w2 * d2
         sums = d_choices[0, v] + total(g0), d_choices[b, v] + total(g1), d_choices[c, v] + total(g2)
         d_choices[0, v], d_choices[b, v], d_choices[c, v] = sums

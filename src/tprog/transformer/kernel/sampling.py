@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tprog.transformer.kernel.grid import VECTOR, Grid, activations, columns, lane, matrix
+from tprog.transformer.kernel.grid import Grid, activations, columns, lane, matrix, padded
 from tprog.transformer.kernel.lanes import (
     LANES,
     Lanes,
@@ -93,7 +93,7 @@ def sample_backward(net: Net, sparse: Grid, soft: Grid, d: Grid, causal: int) ->
 
 def choice_vectors(rows: int, width: int) -> int:
     """The workspace that `sample_choices` takes for one block."""
-    return 3 * -(-rows // LANES) * width
+    return 3 * padded(-(-rows // LANES)) * width
 
 
 @routine
@@ -107,7 +107,7 @@ def sample_choices(net: Net, blocks: np.ndarray, backward: bool) -> None:
     for block in range(len(blocks)):
         at, rows, width = blocks[block, 0], blocks[block, 1], blocks[block, 2]
         space = activations(address, (rows + LANES - 1) // LANES, 3 * width)
-        address += space.rows * space.cols * VECTOR
+        address = columns(space, space.cols, 0).address
         z, soft = columns(space, 0, width), columns(space, width, width)
         out = columns(space, 2 * width, width)
         if backward:
