@@ -43,7 +43,7 @@ def test_a_program_can_be_written_by_hand_and_verified():
     same = Selector("token", "token", Relation("=="))
     hist = tprog.Program(
         variables=[Token("token", tuple("012345")), Sum("same_token_count", same)],
-        readout=Return("same_token_count", default=0),
+        readout=Return("same_token_count", default=1),
         labels=range(1, 8),
     )
     assert hist.predict(["0 5 5"]) == [[1, 2, 2]]

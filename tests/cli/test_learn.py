@@ -139,7 +139,7 @@ def test_a_time_cap_returns_the_best_program_so_far(tmp_path):
 
 def test_ctrl_c_keeps_the_best_program_so_far(tmp_path):
     process = start("learn", *SMALL, *TINY, "--steps", 10**8, "-o", tmp_path)
-    assert any(line.startswith("Training") for line in process.stderr)
+    wait_until((tmp_path / ".checkpoints" / "restart-0.state").exists)
     process.send_signal(signal.SIGINT)
     shown, _ = process.communicate(timeout=60)
     assert process.returncode == 0 and "Interrupted" in shown

@@ -20,7 +20,6 @@ from tprog.monitor import Monitor
 from tprog.program.interpreter import check_lengths
 from tprog.program.program import Program
 from tprog.program.storage import read_model
-from tprog.program.syntax import Token
 
 
 def score(
@@ -69,8 +68,7 @@ def verify(
 def _own_inputs(program: Program, inputs: ReadOptions) -> ReadOptions:
     about, alphabet = program.provenance, inputs.alphabet
     if alphabet is None and inputs.vocab_size is None:
-        tokens = (v for v in program.variables if isinstance(v, Token) and v.form == "exact")
-        alphabet = about.alphabet or next((token.vocabulary for token in tokens), None)
+        alphabet = program.alphabet or None
     longest = inputs.max_length
     if longest is None:
         longest = about.lengths[1] if about.lengths else program.max_length

@@ -49,6 +49,7 @@ def run(
     for line in splits.description:
         monitor.note(line)
     record = _as_json(settings.record() | msgspec.to_builtins(read))
+    record.pop("data_dir", None)  # it would put a local path into the model
     sizes = NETWORKS.get(source, {}) if isinstance(source, str) else {}
 
     def learned(checkpoints: Checkpoints) -> Result:

@@ -26,6 +26,7 @@ def data(
     sheet: o.Sheet = None,
     label_case: o.LabelCase = None,
     multi_label: o.MultiLabel = None,
+    data_dir: o.DataDir = None,
     vocab_size: o.VocabSize = None,
     max_length: o.MaxLength = None,
     alphabet: o.Alphabet = None,

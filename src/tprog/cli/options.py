@@ -30,7 +30,10 @@ Tokenize = Annotated[
 ]
 Format = Annotated[
     str | None,
-    Option(metavar="NAME", help="csv, excel, json, conll, conllu, fasttext, trec or lines."),
+    Option(
+        metavar="NAME",
+        help="csv, excel, json, conll, conllu, fasttext, trec, slashed, fasta or lines.",
+    ),
 ]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The files' encoding.")]
 Separator = Annotated[str | None, Option(metavar="CHAR", help="What separates columns.")]
@@ -43,6 +46,9 @@ LabelCase = Annotated[
 ]
 MultiLabel = Annotated[
     str | None, Option(metavar="first|join", help="For several labels on one line.")
+]
+DataDir = Annotated[
+    str | None, Option(metavar="DIR", help="Where built-in data sets lie, each in its own folder.")
 ]
 VocabSize = Annotated[int | None, Option(metavar="N", help="How many symbols a task has.")]
 MaxLength = Annotated[

@@ -66,7 +66,7 @@ def predict(
 
 def _read(program: "Program", file: Path | None, options: dict[str, Any]) -> list[list[str]]:
     from tprog.api.options import read_as_in_training, reading
-    from tprog.data.sources import read_unlabelled
+    from tprog.data.unlabelled import read_unlabelled
     from tprog.progress import ProgressDisplay
 
     display = ProgressDisplay(quiet=True)

@@ -30,6 +30,7 @@ def reproduce(
     vectors: Annotated[
         str, Option(metavar="FILE|glove|none", help="Word vectors for the text experiments.")
     ] = "glove",
+    data_dir: o.DataDir = None,
     estimate: Annotated[
         bool, Option("--estimate", help="Only say how long it would take.")
     ] = False,
@@ -52,6 +53,7 @@ def reproduce(
         Protocol(protocol, seeds, grid),
         tuple((rows or "").replace(",", " ").split()),
         None if vectors == "none" else vectors,
+        data_dir,
         {key: value for key, value in (("backend", backend), ("device", device)) if value},
     )
     folder = running.output_folder(output, name, overwrite or estimate, resume)

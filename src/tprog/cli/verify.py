@@ -1,12 +1,15 @@
 """`tprog verify`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
 from tprog.analysis.terminal import printable
 from tprog.cli import options as o
 from tprog.cli.display import print_json, print_table, spaced
+
+if TYPE_CHECKING:
+    from tprog.analysis.verify import Counterexample
 
 
 def verify(
@@ -43,11 +46,14 @@ def verify(
         print(printable(result.summary))
         if result.counterexamples:
             print()
-            rows = ((each.tokens, each.expected, each.actual) for each in result.counterexamples)
-            print_table(["input", "expected", "actual"], (list(map(_shown, r)) for r in rows), 3)
+            print_table(["input", "expected", "actual"], map(_row, result.counterexamples), 3)
     if result.failures:
         raise Exit(1)
 
 
-def _shown(value: Any) -> str:
-    return "(refused as too long)" if value is None else spaced(value)
+def _row(example: "Counterexample") -> list[str]:
+    answers = (example.expected, example.actual)
+    shown = ["(refused as too long)" if answer is None else spaced(answer) for answer in answers]
+    if shown[0] == shown[1]:  # only their types differ, as in 1 and "1"
+        shown = list(map(repr, answers))
+    return [spaced(example.tokens), *shown]

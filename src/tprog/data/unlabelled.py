@@ -23,7 +23,7 @@ def read_unlabelled(
     """The tokens of every row or line, in order. Any labels are ignored."""
     request = Request.expecting(options, program.kind, program.labels, program.tokenizer)
     file = Path(source) if isinstance(source, str | os.PathLike) else source
-    rows = read_file(file, replace(request, labelled=False))
+    rows = read_file(file, replace(request, labelled=False, symbols=frozenset(program.alphabet)))
     found, remarks = rows.report.found, rows.report.remarks
     if monitor and PLAIN not in found:
         monitor.note("; ".join([f"Read as: {', '.join(found)}", *remarks]))

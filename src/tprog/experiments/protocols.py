@@ -50,7 +50,7 @@ class Protocol:
     def _settings(self, entry: Entry, problem: Problem) -> list[dict[str, Any]]:
         if entry.method == "auto":
             return [{}]
-        grid: dict[str, tuple[int, ...]] = {}
+        grid: dict[str, tuple[int, int]] = {}
         if entry.method == "standard":
             options, grid = self._standard(entry, problem), _STANDARD_GRID
         elif entry.data.is_text:

@@ -39,7 +39,7 @@ def summarise(
 def _summary(
     entry: Entry, grid: list[list[Cell]], outcomes: Mapping[str, Outcome]
 ) -> dict[str, Any]:
-    """The setting and the seed are chosen on validation; the spread is over that setting's seeds."""
+    """Setting and seed are chosen on validation; the spread is over that setting's seeds."""
     cells = max(grid, key=lambda seeds: max(outcomes[cell.name].valid for cell in seeds))
     runs = [outcomes[cell.name] for cell in cells]
     best = max(runs, key=lambda run: run.valid)

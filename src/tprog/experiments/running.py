@@ -15,10 +15,11 @@ from tprog.experiments.papers import EXPERIMENTS
 from tprog.experiments.protocols import PROTOCOLS, Protocol, estimate_seconds
 from tprog.experiments.results import describe_hardware, summarise
 from tprog.experiments.tables import to_markdown
-from tprog.files import write_together
+from tprog.files import read_json, write_together
 from tprog.learning.checkpoints import Checkpoints, check_same_run
 from tprog.learning.output import OutputFolder
 from tprog.learning.settings import check_whole, count_jobs
+from tprog.learning.stages import vectors_for
 from tprog.learning.workers import Workers, open_workers, run_jobs
 from tprog.monitor import Monitor
 from tprog.version import __version__
@@ -34,6 +35,7 @@ class Request:
     protocol: Protocol = field(default_factory=Protocol)
     rows: tuple[str, ...] = ()
     vectors: str | None = "glove"
+    data_dir: str | None = None
     hardware: Mapping[str, str] = field(default_factory=dict)
 
     def experiments(self) -> list[Experiment]:
@@ -72,7 +74,8 @@ def reproduce(
     require_extra("matplotlib", "plot", "Drawing results.png")
     if any(entry.method == "standard" for entry in entries):
         require_extra("torch", "torch", "The standard Transformer")
-    splits = {data: _load(data, monitor) for data in dict.fromkeys(e.data for e in entries)}
+    sources = dict.fromkeys(entry.data for entry in entries)
+    splits = {data: _load(data, request.data_dir, monitor) for data in sources}
     plans = [request.protocol.cells(entry, splits[entry.data].problem) for entry in entries]
     cells = {cell.name: cell for plan in plans for seeds in plan for cell in seeds}
     if estimate_only:
@@ -89,8 +92,10 @@ def reproduce(
         files: dict[Path, str | bytes] = {}
         for each in experiments:
             results = summarise(each, request.protocol, splits, outcomes) | about
-            contents = json.dumps(results, indent=1) + "\n", to_markdown(results), to_png(results)
-            files |= {folders[each.name] / n: c for n, c in zip(_RESULTS, contents, strict=True)}
+            folder = folders[each.name]
+            files[folder / "results.json"] = json.dumps(results, indent=1) + "\n"
+            files[folder / "results.md"] = to_markdown(results)
+            files[folder / "results.png"] = to_png(results)
         write_together(files)
     checkpoints.discard()
     return [str(files[folder / "results.md"]) for folder in folders.values()]
@@ -101,10 +106,10 @@ def output_folder(path: Path, name: str, overwrite: bool, resume: bool) -> Outpu
     return OutputFolder(path, results, overwrite, resume)
 
 
-def _load(data: Data, monitor: Monitor) -> Splits:
+def _load(data: Data, data_dir: str | None, monitor: Monitor) -> Splits:
     """One split for all seeds; without its specification, so that test inputs stay unseen."""
     monitor.stage(f"Reading {data.name}")
-    options = ReadOptions(vocab_size=data.vocab_size, max_length=data.max_length)
+    options = ReadOptions(vocab_size=data.vocab_size, max_length=data.max_length, data_dir=data_dir)
     return replace(load_splits(data.name, options, monitor=monitor), spec=None)
 
 
@@ -123,8 +128,6 @@ def _manifest(request: Request, splits: Mapping[Data, Splits]) -> dict[str, Any]
 
 
 def _finished(folders: list[Path], manifest: dict[str, Any], monitor: Monitor) -> list[str]:
-    from tprog.files import read_json
-
     saved = [read_json(folder / "results.json") or {} for folder in folders]
     for folder, results in zip(folders, saved, strict=True):
         check_same_run(folder, results.get("settings", {}), manifest)
@@ -146,12 +149,9 @@ def _run(
     # The longest first, so that no core is left with one at the end.
     waiting = sorted((c for c in cells if c.name not in outcomes), key=lambda c: -costs[c.name])
     monitor.note(_estimate(waiting, splits, workers.capacity()))
-    texts = dict.fromkeys(cell.data for cell in waiting if cell.data.is_text and request.vectors)
-    vectors = {}
-    for data in texts:
-        from tprog.learning.stages import vectors_for
-
-        vectors[data] = vectors_for(splits[data].problem, request.vectors, monitor)
+    texts = dict.fromkeys(cell.data for cell in waiting if cell.data.is_text)
+    source = request.vectors
+    vectors = {data: vectors_for(splits[data].problem, source, monitor) for data in texts if source}
     on_disk = checkpoints if workers.local else Checkpoints()
     bench = Bench(waiting, splits, vectors, request.hardware, on_disk)
 

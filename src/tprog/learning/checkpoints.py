@@ -47,7 +47,7 @@ class Checkpoints:
         return Checkpoints(self.folder and self.folder / name)
 
     def slot(self, name: str) -> Slot | None:
-        return self.folder and Slot(self.folder / f"{name}.state")
+        return None if self.folder is None else Slot(self.folder / f"{name}.state")
 
     def get(self, name: str, kind: type[T]) -> T | None:
         if self.folder is None:

@@ -96,7 +96,7 @@ def _record(checked: Checked, splits: Splits, monitor: Monitor) -> tuple[Program
         examples=len(lengths),
         lengths=(min(lengths), max(lengths)),
         accuracy={name: each.accuracy for name, each in scores.items()},
-        verified=verification and verification.summary,
+        verified=verification.summary if verification else None,
         notes=tuple(notes),
         alphabet=stages.symbols,
     )

@@ -17,6 +17,7 @@ from tprog.transformer.options import Options
 
 if TYPE_CHECKING:
     from tprog.data.vectors import Vectors
+    from tprog.transformer.start import Start
 
 NETWORK_METHODS = ("tp", "atp", "score")
 METHODS = ("auto", "search", *NETWORK_METHODS)
@@ -32,7 +33,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     class_weight: str | Mapping[Label, float] | None = None
     causal: bool | None = None
     vectors: "str | Vectors | None" = None
-    init: Program | None = None
+    init: "Program | Start | None" = None
     network: dict[str, Any] = field(default_factory=dict)
     time: float | None = None
     jobs: int | None = None
@@ -85,7 +86,7 @@ class Settings(Struct, frozen=True, kw_only=True):
             "class_weight": weights,
             "causal": self.causal,
             "vectors": Path(self.vectors).name if isinstance(self.vectors, str) else None,
-            "init": self.init and _digest(self.init),
+            "init": _digest(self.init) if isinstance(self.init, Program) else None,
             **self.network,
         }
         record = {name: value for name, value in given.items() if value is not None}

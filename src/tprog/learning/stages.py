@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from tprog.data.dataset import Problem
@@ -20,6 +20,7 @@ from tprog.transformer.options import Options
 
 if TYPE_CHECKING:
     from tprog.data.vectors import Vectors
+    from tprog.transformer.start import Start
     from tprog.transformer.training import Trained
 
 # Tokens are symbols, rather than words, if there are few and each is seen often.
@@ -59,7 +60,7 @@ class Stages:
             return
         if self.symbols:
             left = self.monitor.seconds_left()
-            start = [settings.init] if settings.init else []
+            start = [settings.init] if isinstance(settings.init, Program) else []
             self.search("search", start, seconds=left and left * _SEARCH_SHARE)
         if not self._settled():
             self._fit_text()
@@ -76,8 +77,8 @@ class Stages:
 
         monitor = SubMonitor(self.monitor)
         monitor.limit_time(seconds)
-        options = self._common() | {"start": start or None, "effort": effort, "monitor": monitor}
-        self._offer(stage, lambda: search(self.problem, **options), monitor)
+        searching = partial(search, self.problem, start=start or None, effort=effort)
+        self._offer(stage, lambda: searching(**self._common(), monitor=monitor), monitor)
         if monitor.stopped_by == "time":
             self.monitor.cut_short("time")
 
@@ -85,8 +86,13 @@ class Stages:
         def fit() -> Found:
             from tprog.search.text import learn_text
 
-            options = {"vectors": self._vectors, "class_weight": self.settings.class_weight}
-            return learn_text(self.problem, **self._common(), **options, monitor=self.monitor)
+            return learn_text(
+                self.problem,
+                vectors=self._vectors,
+                class_weight=self.settings.class_weight,
+                monitor=self.monitor,
+                **self._common(),
+            )
 
         self._offer("text", fit, self.monitor)
 
@@ -106,7 +112,7 @@ class Stages:
         self,
         defaults: Mapping[str, Any],
         vectors: "Vectors | None" = None,
-        init: Program | None = None,
+        init: "Program | Start | None" = None,
     ) -> None:
         from tprog.learning.restarts import train_restarts
         from tprog.transformer.training import plan

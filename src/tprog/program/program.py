@@ -6,7 +6,7 @@ from msgspec import Struct, field, structs
 
 from tprog.errors import TprogError, did_you_mean
 from tprog.program.check import check_program
-from tprog.program.syntax import Readout, Variable
+from tprog.program.syntax import Readout, Token, Variable
 from tprog.program.text import TOKENIZERS, Tokenizer
 from tprog.program.values import Kind, Label
 
@@ -54,6 +54,12 @@ class Program(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def marker_count(self) -> int:
         return ("none", "start", "both").index(self.markers)
+
+    @property
+    def alphabet(self) -> tuple[str, ...]:
+        """The symbols it was learned on, or else the tokens that it lists; maybe none."""
+        tokens = (v for v in self.variables if isinstance(v, Token) and v.form == "exact")
+        return self.provenance.alphabet or next((token.vocabulary for token in tokens), ())
 
     def refuses(self, length: int) -> bool:
         """Whether an input of so many tokens is too long."""

@@ -37,7 +37,8 @@ def looks_like_conll(lines: Sequence[str], request: Request) -> bool:
     first, *others = zip(*rows, strict=True)
     if not request.labelled:
         # A tagger's input can be lines of symbols that are also its labels, as in sorting.
-        apart = (column for column in others if share(map(set(first).__contains__, column)) < 0.3)
+        symbols = set() if tabs else request.symbols.union(first)
+        apart = (column for column in others if share(map(symbols.__contains__, column)) < 0.5)
         known = any(request.known_share(column) > 0.8 for column in apart)
         return request.kind == "tagging" and (known or (tabs and len(sentences) > 1))
     if request.kind == "tagging" and max(map(request.known_share, (first, *others))) > 0.5:

@@ -22,13 +22,15 @@ class NoLabelsError(TprogError):
 class Request:
     """`kind` and `labels` are those expected, when a program or training data says so.
 
-    Without `labelled`, labels are not read and no row is left out.
+    Without `labelled`, labels are not read and no row is left out. `symbols` are tokens that
+    the program knows.
     """
 
     options: ReadOptions
     labelled: bool = True
     kind: Kind | None = None
     labels: tuple[Label, ...] = ()
+    symbols: frozenset[str] = frozenset()
 
     @classmethod
     def expecting(

@@ -77,12 +77,14 @@ def _used_in_code(program: Program) -> set[str]:
     for variable in program.variables:
         if variable.name not in needed:
             continue
-        shifts = (
+        if (
             isinstance(variable, s.Attend)
             and variable.selector.span == "all"
             and position_offset(variable.selector, program.variables) is not None
-        )
-        used.update([variable.value] if shifts else inputs_of(variable))  # type: ignore[union-attr]
+        ):
+            used.add(variable.value)
+        else:
+            used.update(inputs_of(variable))
     return used
 
 
