@@ -302,4 +302,59 @@ add_all(2, [
     ("both_even", "abc", 12, lambda t: t.count("a") % 2 == 0 == t.count("b") % 2),
     ("count_ab", "abc", 14, lambda t: "".join(t).count("ab")),
 ])
+
+# Batch 3: written last, scored as it was, and then used to mend the gaps that it showed.
+add_all(3, [
+    ("sort_descending", "abcdefgh", 10, lambda t: sorted(t, reverse=True)),
+    ("evens_then_odds", DIGITS, 8, lambda t: sorted(t, key=lambda x: int(x) % 2)),
+    ("sort_by_count", "abcd", 8, lambda t: sorted(t, key=lambda x: (t.count(x), x))),
+    ("interleave_ends", "abcde", 9, each(lambda t, i: t[~(i // 2) if i % 2 else i // 2])),
+    ("reverse_triples", "abcd", 10,
+     lambda t: [x for i in range(0, len(t), 3) for x in t[i : i + 3][::-1]]),
+    ("after_first_marker", "abcd#", 10, lambda t: pad(list("".join(t).partition("#")[2]), t)),
+    ("capitalise", "abcdef. ", 12,
+     each(lambda t, i: t[i].upper() if t[i - 1 : i] in ([], ["."]) else t[i])),
+    ("query_at_end", "abcd1234", 10, lambda t: next(
+        (t[i + 1] for i in range(len(t) - 1) if t[i] == t[-1]), "none")),
+    ("gap_to_next_same", "abcd", 10,
+     each(lambda t, i: t[i + 1 :].index(t[i]) + 1 if t[i] in t[i + 1 :] else -1)),
+    ("fizz_buzz", "01234", 12, each(lambda t, i: ["-", "fizz", "buzz", "both"][
+        ((n := sum(ints(t[: i + 1]))) % 3 == 0) + 2 * (n % 5 == 0)])),
+    ("capped_sum", "0123", 10, states(lambda n, x: min(n + int(x), 9), 0)),
+    ("best_run_sum", ("-2", "-1", "0", "1", "2"), 10, states(lambda n, x: max(n, 0) + int(x), 0)),
+    ("range_so_far", "01234567", 10, each(lambda t, i: int(max(t[: i + 1])) - int(min(t[: i + 1])))),
+    ("stock_span", "012345", 10,
+     each(lambda t, i: next((d for d in range(1, i + 1) if t[i - d] > t[i]), i + 1))),
+    ("trapped_water", "01234", 9,
+     each(lambda t, i: int(min(max(t[: i + 1]), max(t[i:]))) - int(t[i]))),
+    ("rule_110", BITS, 12, each(lambda t, i: 110 >> int("".join(["0", *t, "0"][i : i + 3]), 2) & 1)),
+    ("decimal_plus_one", "0899", 8,
+     lambda t: list(str(int("".join(t)) + 1).zfill(len(t))[-len(t) :])),
+    ("times_previous", DIGITS, 8, each(lambda t, i: int(t[i]) * int(t[i - 1]) % 10)),
+    ("in_long_run", "abc", 12,
+     lambda t: [n >= 3 for _, run in groupby(t) for n in [len(list(run))] for _ in range(n)]),
+    ("is_commonest", "abcd", 10, each(lambda t, i: t.count(t[i]) == max(map(t.count, t)))),
+    ("repeated_pair", "abc", 11, each(lambda t, i: i > 0 and "".join(t[i - 1 : i + 1]) in "".join(t[:i]))),
+    ("partner_index", "()", 12, each(lambda t, i: next(
+        (j for j in range(i - 1, -1, -1) if t[j : i + 1].count("(") * 2 == i + 1 - j), -1)
+        if t[i] == ")" else -1)),
+    ("comment", "ab/*", 14, states(
+        lambda way, x: "in" if x == "/" else "out" if x == "*" else way, "out")),
+    ("distance_from_home", "NSEW", 10, each(lambda t, i: sum(
+        abs(t[: i + 1].count(a) - t[: i + 1].count(b)) for a, b in ("NS", "EW")))),
+    ("equal_blocks", "abc", 12, lambda t: t == sorted(t) and len(set(map(t.count, "abc"))) == 1,
+     half(lambda t: sorted("abc" * max(len(t) // 3, 1)))),
+    ("could_be_palindrome", "abcd", 9, lambda t: sum(t.count(x) % 2 for x in set(t)) <= 1),
+    ("same_ends", "abcde", 10, lambda t: "same" if t[0] == t[-1] else "different"),
+    ("binary_multiple_of_5", BITS, 14, lambda t: int("".join(t), 2) % 5 == 0),
+    ("longest_rise", "012345", 10,
+     lambda t: 1 + max(map(len, "".join("x "[a >= b] for a, b in pairwise(t)).split(" ")))),
+    ("smallest_missing", "01234", 9, lambda t: min(set(range(6)) - set(ints(t)))),
+    ("checksum", DIGITS, 6, lambda t: sum(x * (1, 3)[i % 2] for i, x in enumerate(ints(t))) % 10),
+    ("heavier_half", "0123", 10, lambda t: "left" if sum(ints(t[: len(t) // 2])) > sum(
+        ints(t[len(t) // 2 :])) else "right"),
+    ("majority_or_tie", "xyz", 11, lambda t: "tie" if sorted(map(t.count, "xyz"))[1] == max(
+        map(t.count, t)) else max("xyz", key=t.count)),
+    ("best_trade", "0123456", 9, lambda t: max(0, *(b - a for a, b in combinations(ints(t), 2)))),
+])
 # fmt: on

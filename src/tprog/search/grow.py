@@ -18,7 +18,7 @@ from tprog.search.corpus import Corpus
 from tprog.search.emit import to_program
 from tprog.search.found import Found, build_front
 from tprog.search.judge import Fit
-from tprog.search.lift import lift, merge
+from tprog.search.lift import can_lift, lift, merge
 from tprog.search.rounds import Grower
 from tprog.search.stopping import Stopper, allowance
 from tprog.search.votes import fit_votes
@@ -43,7 +43,7 @@ def search(
     """
     rng = np.random.default_rng(seed)
     groups: dict[str, list[Program]] = {}
-    for program in start or ():
+    for program in filter(can_lift, start or ()):
         groups.setdefault(program.markers, []).append(program)
     limit = effort * allowance(problem)
     monitor.stage("Searching", limit / SECOND)
@@ -76,11 +76,13 @@ def _grow(grower: Grower) -> None:
         budget.report(f"{1 - judge.best.errors / len(judge.cells):.2%} right")
     if grower.reserve:
         judge.adopt(grower.reserve)
-    if judge.best.errors and not stopper.only_noise_is_left and not budget.monitor.should_stop():
-        budget.limit = budget.spent + min(budget.limit / 10, 4 * SECOND)
+    # A classifier's votes would be read at its last token, which tells little about a text.
+    may_vote = grower.corpus.is_tagging or not stopper.is_natural
+    if judge.best.errors and may_vote and not stopper.only_noise_is_left:
+        budget.limit = budget.spent + min(budget.limit / 10, 3 * SECOND)
         guess = [judge.best.term] * bool(judge.best.term.args)
         fit_votes(judge, [*guess, *grower.inherited, *grower.main.useful])
-    grower.tidy(0.2 * SECOND)
+    grower.tidy(SECOND)
 
 
 def _result(grower: Grower, max_entries: int | None) -> Found:

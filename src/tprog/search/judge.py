@@ -74,7 +74,7 @@ class Judge:
 
     def measure(self, term: Term) -> Fit:
         """Rate a term without letting it become the best."""
-        self.whole.budget.spend(3 * CALL + 6 * len(self.cells))
+        self.whole.budget.spend(3 * CALL + 9 * len(self.cells))
         guesses = self.goal.read(self.whole.column(term)[self.cells], term.is_number)
         unspelt = np.flatnonzero(guesses < 0) if not term.is_number else self.cells[:0]
         seen = self.classes[unspelt[self.trained[unspelt]]]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from tprog.program import syntax as s
-from tprog.program.bounds import bounds, growing
+from tprog.program.bounds import bounds, growing, needs_length_limit
 from tprog.program.graph import inputs_of, needed_by, rename
 from tprog.program.program import Program
 from tprog.program.size import entries_of
@@ -14,6 +14,11 @@ from tprog.program.values import Operand, Value, constant_value
 from tprog.search import terms as t
 from tprog.search.corpus import Corpus
 from tprog.search.terms import Term
+
+
+def can_lift(program: Program) -> bool:
+    """Not an unrolled automaton: its length limit follows from no variable, and would be lost."""
+    return program.max_length is None or program.markers != "none" or needs_length_limit(program)
 
 
 def merge(programs: Sequence[Program]) -> tuple[Program, list[str]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tprog.search.budget import CALL
+from tprog.search.budget import CALL, SECOND
 from tprog.search.combine import tables_of
 from tprog.search.enumeration import Pool
 from tprog.search.judge import Fit, Judge
@@ -22,6 +22,7 @@ from tprog.search.terms import (
 )
 
 _STAND_INS = 3000
+_LEAST_WORK = 0.2 * SECOND
 _SIMILAR = {"<": ("<=",), "<=": ("<", "=="), ">": (">=",), ">=": (">", "=="), "==": ("<=", ">=")}
 _SIMILAR_SPANS = {"all": ("upto",), "upto": ("before",), "before": ("upto",), "after": ()}
 
@@ -145,23 +146,28 @@ class Pruner:
             self._passes.append(lambda term: swap_in(term, judge, pool))
 
     def prune(self, fit: Fit, work: float) -> Fit:
-        """Works on even when the search has been told to stop, so keep `work` small then."""
+        """Stops with the search, but spends a moment even after it, so that no result is raw."""
         budget, idle, turn = self.sheet.budget, 0, 0
-        limit = budget.spent + work
-        while idle < len(self._passes) and budget.spent < limit:
-            better = self._first_better(fit, self._passes[turn % len(self._passes)], limit)
+        began = budget.spent
+
+        def is_spent() -> bool:
+            used = budget.spent - began
+            return used > work or (used > _LEAST_WORK and budget.is_over)
+
+        while idle < len(self._passes) and not is_spent():
+            better = self._first_better(fit, self._passes[turn % len(self._passes)], is_spent)
             fit, idle, turn = (better, 0, turn) if better else (fit, idle + 1, turn + 1)
         return fit
 
     def _first_better(
-        self, fit: Fit, propose: Callable[[Term], Iterator[Term]], limit: float
+        self, fit: Fit, propose: Callable[[Term], Iterator[Term]], is_spent: Callable[[], bool]
     ) -> Fit | None:
         judge, budget = self.judge, self.sheet.budget
         errors = self._errors(fit.term, fit.default)
         scale = len(judge.cells) / max(len(self._cells), 1)
         for term in propose(fit.term):
             budget.spend(CALL / 2 * len(term.parts) + 3 * len(self._cells))
-            if budget.spent > limit:
+            if is_spent():
                 break
             if term == fit.term or judge.goal.spelling(term.is_number) is None:
                 continue

@@ -99,7 +99,6 @@ class Grower:
             if aim is not self.main and aim.judge.best.term.op != "constant":
                 features.add([aim.lead(aim.judge.best.term)] * aim.judge.best.term.is_number)
         self.rounds += 1
-        self.reached = pool.reached
 
     def _answer(self, aim: Aim, pool: Pool, work: float) -> None:
         judge = aim.judge

@@ -78,7 +78,7 @@ class Sheet:
         if not args:
             return self._leaf(term)[:, None]
         lanes = max(arg.shape[1] for arg in args)
-        self.budget.spend(CALL + 0.4 * self.cells * lanes)
+        self.budget.spend(CALL + 0.6 * self.cells * lanes)
         if term.op == "formula":
             return _formula(term, *args)
         if term.op == "choose":

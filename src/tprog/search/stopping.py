@@ -8,7 +8,6 @@ from tprog.search.rounds import Grower
 
 # Beyond these, data is more likely to be natural than to follow a short rule.
 _MANY_TOKENS, _LONG = 40, 40
-_PATIENCE_WITH_NATURAL_DATA = 0.25
 
 
 def allowance(problem: Problem) -> float:
@@ -23,16 +22,19 @@ class Stopper:
         self._best = grower.judge.best
         self._changed_at = (0, 0.0)
         self.only_noise_is_left = False
+        corpus = grower.corpus
+        many = len(corpus.symbols.vocabulary) > _MANY_TOKENS / (1 + corpus.open_ended)
+        self.is_natural = many or corpus.longest > _LONG
 
     def is_done(self) -> bool:
         """Ask before each round."""
         grower, best = self._grower, self._grower.judge.best
-        budget, corpus = grower.budget, grower.corpus
+        budget = grower.budget
         if best.bits < self._best.bits - 5 - 0.005 * self._best.bits:
             self._best, self._changed_at = best, (grower.rounds, budget.spent)
         idle_rounds = grower.rounds - self._changed_at[0]
         idle_work = budget.spent - self._changed_at[1]
-        if budget.is_over or (not best.errors and not best.term.args):
+        if budget.is_over or (not best.errors and not best.term.bits):
             return True
         if grower.reserve and budget.spent > min(budget.limit / 2, 18 * SECOND):
             return True
@@ -44,13 +46,9 @@ class Stopper:
         self.only_noise_is_left = idle_rounds >= 2 and self._errors_look_random()
         if self.only_noise_is_left and idle_work > 4 * SECOND:
             return True
-        natural = (
-            len(corpus.symbols.vocabulary) > _MANY_TOKENS / (1 + corpus.open_ended)
-            or corpus.longest > _LONG
-        )
         is_close = best.errors < 0.02 * grower.judge.constant.errors
-        spent = budget.spent > min(_PATIENCE_WITH_NATURAL_DATA * budget.limit, 11 * SECOND)
-        return natural and not is_close and spent
+        patience = min(budget.limit / 4, 7 * SECOND) * (3 if is_close else 1)
+        return self.is_natural and budget.spent > patience
 
     def _errors_look_random(self) -> bool:
         """Whether no variable, beside the guess, says anything more about the label."""

@@ -19,6 +19,8 @@ _STEPS = 4
 def fit_votes(judge: Judge, variables: Sequence[Term]) -> None:
     """Rate readouts over ever fewer of the variables, each at several degrees of sparseness."""
     whole, goal = judge.whole, judge.goal
+    if whole.budget.is_over:
+        return
     taken = np.flatnonzero(judge.trained)
     taken = taken[:: 1 + len(taken) // _MOST_CELLS]
     cells, classes = judge.cells[taken], judge.classes[taken]
