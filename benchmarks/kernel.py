@@ -17,7 +17,7 @@ from tprog.transformer.architecture import Architecture
 from tprog.transformer.encoding import Examples
 from tprog.transformer.engine import Engine
 from tprog.transformer.kernel.engine import KernelEngine
-from tprog.transformer.parameters import initial_parameters, learning_rates
+from tprog.transformer.parameters import initial_parameters
 from tprog.transformer.progress import Progress
 from tprog.transformer.torch_engine import TorchEngine
 
@@ -43,11 +43,11 @@ def compare(method: str, length: int, repeats: int) -> tuple[float, float]:
     rng, batch = np.random.default_rng(0), max(16, min(BATCH, MOST_CELLS // length**2))
     tokens, targets = rng.integers(length, size=(2, 4 * BATCH, length), dtype=np.int32)
     examples = Examples(tokens, targets, np.full(len(tokens), length))
-    engines = [kind(a, learning_rates(a), batch) for kind in (KernelEngine, TorchEngine)]
+    engines = [kind(a, batch) for kind in (KernelEngine, TorchEngine)]
     start = Progress.at_start(initial_parameters(a, rng)).state
     for engine in engines:
         engine.load(0, start)
-    setting = [1, 0.5 if method == "atp" else 0, 0.3, 1e-4, 0]
+    setting = [1, 0.5 if method == "atp" else 0, 0.3, 1e-4, 1e-4, 0]
     settings = np.array([setting] * max(1, 32 // length), np.float32)
     times = [[seconds_per_step(e, examples, settings) for e in engines] for _ in range(repeats + 1)]
     kernel, pytorch = np.min(times[1:], axis=0) * BATCH / batch

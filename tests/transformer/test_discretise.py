@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from transformer.networks import random_parameters, task_problem, word_problem
 
 from tprog.data.dataset import Dataset
 from tprog.program.batch import Batch
@@ -15,7 +16,6 @@ from tprog.transformer.kernel.engine import KernelEngine
 from tprog.transformer.options import Options
 from tprog.transformer.schedule import HARD
 from tprog.transformer.training import plan
-from transformer.networks import random_parameters, task_problem, word_problem
 
 CASES = {
     "tp": ("sort", {"method": "tp"}),
@@ -72,7 +72,7 @@ def test_hard_kernel_gives_the_programs_labels(case):
     planned, parameters, program, inputs = random_network(*case, seed=2)
     answers = replace(planned.valid_data, sequences=inputs, targets=predict(program, inputs))
     examples = encode(answers, planned.vocabulary, program.labels, program.max_length)
-    engine = KernelEngine(planned.architecture, np.ones(len(parameters)), 1)
+    engine = KernelEngine(planned.architecture, 1)
     engine.state(0)[0] = parameters
     # Rounding the readout to integers can turn a near tie.
     assert engine.accuracy(0, examples, HARD, None) > 0.995

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from transformer.networks import SMALL, random_examples, random_parameters
+
 from tprog.transformer.kernel.engine import KernelEngine
 from tprog.transformer.kernel.grid import padded
 from tprog.transformer.kernel.lanes import LANES
@@ -54,9 +54,9 @@ def as_torch_reads_it(a, count, pool, starts):
 def test_loss_and_every_gradient_match(switches, heat):
     a, rng = replace(SMALL, **switches), np.random.default_rng(1)
     examples, parameters = random_examples(a, 2 * LANES + 3, rng), random_parameters(a, rng, 0.3)
-    engine = KernelEngine(a, np.ones(a.size), len(examples))
+    engine = KernelEngine(a, len(examples))
     engine.state(0)[0] = parameters
-    setting = np.array([[heat.temperature, heat.sparse_share, heat.uniform_share, 0, 0]], "f4")
+    setting = np.array([[heat.temperature, heat.sparse_share, heat.uniform_share, 0, 0, 0]], "f4")
     loss, gradient, noise = engine.gradient(examples, setting, rng)
 
     network, leaf = Network(a), torch.tensor(parameters).double().requires_grad_()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from msgspec import structs
+from transformer.networks import Recorder, task_problem, word_problem
 
 from tprog.data.dataset import Dataset
 from tprog.data.published import NETWORKS
@@ -12,7 +13,6 @@ from tprog.data.tasks import TASKS
 from tprog.errors import TprogError
 from tprog.transformer.options import Options
 from tprog.transformer.training import plan
-from transformer.networks import Recorder, task_problem, word_problem
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-
 from support.written import DIGITS, HIST, POSITION, SORT, TOKEN, returning, shift
+from transformer.networks import random_parameters, task_problem
+
 from tprog.data.dataset import Dataset, Problem
 from tprog.errors import TprogError
 from tprog.monitor import Monitor
@@ -13,7 +14,6 @@ from tprog.program.values import END
 from tprog.transformer.discretise import discretise
 from tprog.transformer.options import Options
 from tprog.transformer.training import Start, plan, train_restart
-from transformer.networks import random_parameters, task_problem
 
 REVERSE = returning(
     TOKEN,

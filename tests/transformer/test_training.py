@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from msgspec import structs
+from transformer.networks import Recorder, task_problem, word_problem
 
 from tprog.data.scores import evaluate
 from tprog.data.vectors import Vectors
@@ -17,7 +18,6 @@ from tprog.program.interpreter import predict
 from tprog.program.syntax import WordClass
 from tprog.transformer.options import Options
 from tprog.transformer.training import plan, train_restart, train_together
-from transformer.networks import Recorder, task_problem, word_problem
 
 TINY = {"layers": 2, "heads": 2, "mlps": 2, "steps": 60, "batch_size": 20}
 
@@ -62,7 +62,7 @@ def test_learns_word_classes(kind, with_vectors):
     vectors = Vectors(words, np.random.default_rng(0).normal(size=(len(words), 9)))
     options = Options(layers=1, heads=1, cardinality=16, steps=400, batch_size=32)
     trained = train_restart(
-        plan(problem, options, with_vectors and vectors or None), 0, 0, Monitor()
+        plan(problem, options, (with_vectors and vectors) or None), 0, 0, Monitor()
     )
     assert trained.valid_accuracy > 0.9
     assert sum(isinstance(v, WordClass) for v in trained.program.variables) == 4

@@ -28,8 +28,8 @@ FORBIDDEN = -1e9
 
 Kind = Literal["head", "sum", "mlp", "numerical_mlp"]
 # Each row of a "choice" is the logits of one discrete choice. The vector holds roles in this order.
-Role = Literal["choice", "position", "dense", "embedding"]
-ROLES: tuple[Role, ...] = ("choice", "position", "dense", "embedding")
+Role = Literal["choice", "score", "position", "dense", "embedding"]
+ROLES: tuple[Role, ...] = ("choice", "score", "position", "dense", "embedding")
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Architecture:
             if self.attention != "score":
                 yield "predicate", "choice", (k, k)
             if self.attention != "categorical":
-                yield "score", "dense", (k, k)
+                yield "score", "score", (k, k)
             if self.attention == "uncertainty":
                 yield "hidden", "dense", (2, GATE_UNITS)
                 yield "output", "dense", (GATE_UNITS + 1, 1)

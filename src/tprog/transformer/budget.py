@@ -55,8 +55,9 @@ def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any])
         "batch_size": batch_size,
         "steps": steps,
         "restarts": min(max(affordable, 2), most_restarts),
+        "optimizer": "tuned",
         "learning_rate": 0.05,
-        "temperature": (1.5, 0.05),
+        "temperature": (3.0, 0.01) if given.get("optimizer") == "published" else (1.5, 0.05),
     }
 
 

@@ -51,8 +51,12 @@ class Examples:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def take(self, chosen: slice | np.ndarray) -> Self:
+    def take(self, chosen: np.ndarray) -> Self:
         return type(self)(self.tokens[chosen], self.targets[chosen], self.sizes[chosen])
+
+    def thinned(self, most: int) -> Self:
+        """At most this many, evenly spaced."""
+        return self.take(np.arange(0, len(self), max(1, -(-len(self) // most))))
 
     def label_counts(self) -> np.ndarray:
         return (self.targets != UNSCORED).sum(axis=1)

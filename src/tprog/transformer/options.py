@@ -11,8 +11,15 @@ Method = Literal["tp", "atp", "score"]
 Backend = Literal["kernel", "torch"]
 Sampler = Literal["softmax", "sparsemax", "transition"]
 Attention = Literal["categorical", "score", "uncertainty"]
+Optimizer = Literal["tuned", "published"]
 
-_CHOICES = {"method": Method, "backend": Backend, "sampler": Sampler, "attention": Attention}
+_CHOICES = {
+    "optimizer": Optimizer,
+    "method": Method,
+    "backend": Backend,
+    "sampler": Sampler,
+    "attention": Attention,
+}
 _RANGES = {
     "layers": (1, 64),
     "heads": (0, 256),
@@ -32,7 +39,8 @@ class Options(Struct, frozen=True, kw_only=True):
 
     `heads` and `mlps` are per layer and include the numerical ones. `temperature` is where
     annealing starts and ends. With `count_categories`, later modules can read each numerical
-    head's result as a category; the papers' network cannot.
+    head's result as a category; the papers' network cannot. The "published" `optimizer` is the
+    papers' own, which needs their long budgets.
     """
 
     method: Method = "atp"
@@ -49,6 +57,7 @@ class Options(Struct, frozen=True, kw_only=True):
     position_aware: bool | None = None
     count_categories: bool | None = None
     end_marker: bool | None = None
+    optimizer: Optimizer | None = None
     learning_rate: float | None = None
     temperature: tuple[float, float] | None = None
     steps: int | None = None

@@ -1,25 +1,12 @@
-"""Where a restart's parameters start, and how fast each of them learns."""
+"""Where a restart's parameters start."""
 
 import numpy as np
 
 from tprog.transformer.architecture import FORBIDDEN, Architecture
 
 _COMMITMENT = 8
-TUNE = {
-    "init": 1.0,
-    "number": 1.0,
-    "embedding": 1.0,
-    "vector": 2.0,
-    "choice": 3.0,
-    "reads": 3.0,
-    "score": 3.0,
-    "position": 1.0,
-    "readout": 1.0,
-    "mlp": 1.0,
-    "gate": 1.0,
-    "gate_bias": 0.0,
-    "nmlp": 1.0,
-}
+# The spread of a word's first logits, if it has a vector.
+_VECTOR_WEIGHT = 2
 
 
 def initial_parameters(
@@ -32,9 +19,7 @@ def initial_parameters(
             values[:] = _embedding_logits(a, rng, vectors)
         elif name.endswith((".hidden", ".output")):
             values[:, :-1] = rng.normal(0, values.shape[-1] ** -0.5, values[:, :-1].shape)
-            if name.endswith("head.output"):
-                values[:, -1] = TUNE["gate_bias"]
-        elif a.blocks[name].role == "choice" or name.endswith(".score"):
+        elif a.blocks[name].role in ("choice", "score"):
             values[:] = rng.normal(0, values.shape[-1] ** -0.5, values.shape)
         elif name == "readout":
             values[: -a.numbers] = rng.normal(0, len(values) ** -0.5, values[: -a.numbers].shape)
@@ -67,34 +52,8 @@ def _embedding_logits(
     if vectors is not None:
         projection = rng.standard_normal((vectors.shape[1], *shape[1:]), np.float32)
         # einsum, unlike BLAS, gives the same bits on any number of threads.
-        logits += TUNE["vector"] * np.einsum("wd,dvc->wvc", vectors, projection)
+        logits += _VECTOR_WEIGHT * np.einsum("wd,dvc->wvc", vectors, projection)
     markers = np.arange(2 + a.end_marker)
     logits[markers], logits[..., markers] = FORBIDDEN, FORBIDDEN
     logits[markers, :, markers] = 0
     return logits
-
-
-def learning_rates(a: Architecture) -> np.ndarray:
-    """Each parameter's multiple of the learning rate."""
-    rates = np.ones(a.size, np.float32)
-    for name, values in a.unpack(rates).items():
-        if name == "embedding":
-            values[:] = TUNE["embedding"]
-        elif name == "readout":
-            values[:] = TUNE["readout"]
-            values[len(values) - a.numbers + 1 :] *= TUNE["number"]
-        elif name.endswith((".reads", ".value")):
-            values[:] = TUNE["reads"]
-        elif name.endswith(".predicate"):
-            values[:] = TUNE["choice"]
-        elif name.endswith(".score"):
-            values[:] = TUNE["score"]
-        elif name.endswith(".position"):
-            values[:] = TUNE["position"]
-        elif ".head." in name:
-            values[:] = TUNE["gate"]
-        elif "numerical" in name:
-            values[:] = TUNE["nmlp"]
-        else:
-            values[:] = TUNE["mlp"]
-    return rates

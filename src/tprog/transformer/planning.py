@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -136,9 +136,7 @@ def make_plan(
     return Plan(
         options=resolved,
         architecture=architecture,
-        schedule=Schedule(
-            chosen["steps"], chosen["sampler"], chosen["temperature"], chosen["learning_rate"]
-        ),
+        schedule=_schedule(chosen),
         batch_size=chosen["batch_size"],
         restarts=chosen["restarts"],
         vocabulary=vocabulary,
@@ -149,6 +147,15 @@ def make_plan(
         sample=[tokens for tokens in train.sequences if tokens][::stride],
         vectors=rows,
     )
+
+
+def _schedule(chosen: dict[str, Any]) -> Schedule:
+    tuned = Schedule(
+        *(chosen[name] for name in ("steps", "sampler", "temperature", "learning_rate"))
+    )
+    if chosen["optimizer"] == "tuned":
+        return tuned
+    return replace(tuned, boost=1, cooldown=0, weight_decay=0.01 * (chosen["method"] == "atp"))
 
 
 def _sizes(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

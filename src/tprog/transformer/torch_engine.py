@@ -33,7 +33,6 @@ class TorchEngine:
     def __init__(
         self,
         architecture: Architecture,
-        rates: np.ndarray,
         batch_size: int,
         restarts: int = 1,
         device: str = "cpu",
@@ -41,7 +40,6 @@ class TorchEngine:
         self._architecture, self._batch_size, self._device = architecture, batch_size, device
         self._network = Network(architecture, device)
         self._state = torch.zeros(3, restarts, architecture.size, device=device)
-        self._rates = torch.tensor(rates, device=device)
         self._sampled: dict[str, Tensor] = {}
 
     def load(self, restart: int, state: np.ndarray) -> None:
@@ -151,15 +149,18 @@ class TorchEngine:
             noise = [torch.stack(part) for part in zip(*draws, strict=True)]
             losses, self._sampled = torch.func.vmap(loss_of)(parameters, *batch, *noise)
         (gradient,) = torch.autograd.grad(losses.sum(), parameters)
-        self._update(gradient, batch[0], setting[schedule.RATE], setting[schedule.DECAY])
+        self._update(gradient, batch[0], setting)
         return losses.detach()
 
-    def _update(self, gradient: Tensor, tokens: Tensor, rate: float, decay: float) -> None:
+    def _update(self, gradient: Tensor, tokens: Tensor, setting: list[float]) -> None:
         """Adam, clipped for each restart alone. Of the embeddings, only the batch's words move."""
         a, dense = self._architecture, self._architecture.end_of("dense")
         norm = gradient[:, :dense].norm(dim=1, keepdim=True)
         gradient *= (schedule.CLIP_NORM / (norm + 1e-12)).clamp(max=1)
-        _adam(self._state[..., :dense], gradient[:, :dense], self._rates[:dense], rate, decay)
+        logit_rate, rate, decay = setting[schedule.LOGIT_RATE :]
+        logits, rest = slice(a.end_of("score")), slice(a.end_of("score"), dense)
+        _adam(self._state[..., logits], gradient[:, logits], logit_rate, decay)
+        _adam(self._state[..., rest], gradient[:, rest], rate, decay)
         if a.embeddings:
             table = self._state[..., dense:].unflatten(-1, (a.words, -1))
             restarts = torch.arange(len(tokens), device=self._device)[:, None]
@@ -167,13 +168,13 @@ class TorchEngine:
             # A repeated word is updated once, because all its copies get the same new values.
             rows = table[:, restarts, words]
             gradients = gradient[:, dense:].unflatten(-1, (a.words, -1))[restarts, words]
-            _adam(rows, gradients, self._rates[dense:].view(a.words, -1)[words], rate, 0)
+            _adam(rows, gradients, rate, 0)
             table[:, restarts, words] = rows
 
 
-def _adam(state: Tensor, gradient: Tensor, rates: Tensor, rate: float, decay: float) -> None:
+def _adam(state: Tensor, gradient: Tensor, rate: float, decay: float) -> None:
     values, mean, square = state
     beta1, beta2 = schedule.ADAM_BETAS
     mean.lerp_(gradient, 1 - beta1)
     square.lerp_(gradient * gradient, 1 - beta2)
-    values -= rates * (rate * mean / (square.sqrt() + schedule.ADAM_EPSILON) + decay * values)
+    values -= rate * mean / (square.sqrt() + schedule.ADAM_EPSILON) + decay * values

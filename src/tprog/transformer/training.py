@@ -14,9 +14,10 @@ from tprog.monitor import Monitor
 from tprog.program.program import Program
 from tprog.transformer.budget import work_per_position
 from tprog.transformer.discretise import discretise
+from tprog.transformer.encoding import Examples
 from tprog.transformer.engine import Engine
 from tprog.transformer.options import Options
-from tprog.transformer.parameters import commit_reads, initial_parameters, learning_rates
+from tprog.transformer.parameters import commit_reads, initial_parameters
 from tprog.transformer.planning import Plan, make_plan
 from tprog.transformer.progress import Checkpoint, Progress
 from tprog.transformer.schedule import HARD
@@ -99,14 +100,15 @@ def train_together(
 
 
 def _engine(plan: Plan, use_torch: bool, restarts: int) -> Engine:
-    arguments = (plan.architecture, learning_rates(plan.architecture), plan.batch_size)
     if use_torch:
         from tprog.transformer.torch_engine import TorchEngine
 
-        return TorchEngine(*arguments, restarts, plan.options.device or "cpu")
+        return TorchEngine(
+            plan.architecture, plan.batch_size, restarts, plan.options.device or "cpu"
+        )
     from tprog.transformer.kernel.engine import KernelEngine
 
-    return KernelEngine(*arguments)
+    return KernelEngine(plan.architecture, plan.batch_size)
 
 
 def _stretch_length(plan: Plan) -> int:
@@ -178,14 +180,13 @@ class _Restart:
 
     def snapshot(self, step: int) -> None:
         """Keep these parameters if their hard network is the best so far; stop if it is exact."""
-        plan, history, first = self.plan, self.history, slice(_SNAPSHOT_EXAMPLES)
-        examples = plan.valid if len(plan.valid) else plan.train
-        accuracy = self.engine.accuracy(self.slot, examples.take(first), HARD, None)
+        plan, history = self.plan, self.history
+        accuracy = self._hard_accuracy(plan.valid or plan.train, _SNAPSHOT_EXAMPLES)
         if accuracy >= history.best_accuracy:
             history.best_accuracy, history.best_step = accuracy, step
             self.progress.best = self.engine.state(self.slot)[0].copy()
         # Validation alone can miss a rare mistake that more training would mend.
-        exact = accuracy == 1 and self.engine.accuracy(self.slot, plan.train, HARD, None) == 1
+        exact = accuracy == 1 and self._hard_accuracy(plan.train, 8 * _SNAPSHOT_EXAMPLES) == 1
         history.done = exact or step == plan.steps
 
     def save(self, every: float = 0) -> None:
@@ -218,6 +219,9 @@ class _Restart:
             sparsity=float(np.mean(history.sparsity or [0])),
             finished=finished,
         )
+
+    def _hard_accuracy(self, examples: Examples, most: int) -> float:
+        return self.engine.accuracy(self.slot, examples.thinned(most), HARD, None)
 
     def _fresh(self) -> Progress:
         plan, rng = self.plan, self.rng(_START)

@@ -13,7 +13,7 @@ from numba import types
 from tprog.files import cache_folder
 from tprog.monitor import Monitor
 from tprog.transformer.kernel import records, step
-from tprog.transformer.kernel.lanes import cpu_features
+from tprog.transformer.kernel.lanes import config, cpu_features
 
 _lock = threading.Lock()
 _loaded: list[Any] = []
@@ -26,7 +26,7 @@ def cache_path() -> Path:
     digest = hashlib.sha256()
     for source in (*sorted(here.glob("*.py")), *constants):
         digest.update(source.read_bytes())
-    cpu = numba.config.CPU_NAME or binding.get_host_cpu_name()
+    cpu = config.CPU_NAME or binding.get_host_cpu_name()
     digest.update(repr((cpu, cpu_features(), numba.__version__, sys.version, str(here))).encode())
     return cache_folder() / "kernel" / digest.hexdigest()[:16]
 
@@ -43,7 +43,7 @@ def _compile(monitor: Monitor) -> Any:
     folder = cache_path()
     if not any(folder.glob("*/*.nbc")):
         monitor.stage("Compiling the kernel (once)")
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         kernel = _dispatcher(cache=True)
@@ -51,7 +51,7 @@ def _compile(monitor: Monitor) -> Any:
         kernel = _dispatcher(cache=False)
         monitor.warn(f"Cannot keep the compiled kernel in {folder}. Set TPROG_CACHE to a folder.")
     finally:
-        numba.config.CACHE_DIR = before
+        config.CACHE_DIR = before
     try:
         kernel.compile(_signature())
     except Exception as error:  # unpickling a damaged cache can raise nearly anything
@@ -63,8 +63,8 @@ def _compile(monitor: Monitor) -> Any:
 
 
 def _dispatcher(cache: bool) -> Any:
-    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return numba.njit(cache=cache, **options)(step.run_steps)
+    lean: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    return numba.njit(cache=cache, nogil=True, **lean)(step.run_steps)
 
 
 def _signature() -> tuple[Any, ...]:

@@ -25,11 +25,10 @@ _SCORED_AT_ONCE = 256
 class KernelEngine:
     """One restart. See `Engine`."""
 
-    def __init__(self, architecture: Architecture, rates: np.ndarray, batch_size: int) -> None:
+    def __init__(self, architecture: Architecture, batch_size: int) -> None:
         a = self._architecture = architecture
         self._kernel, self._batch_size = load_kernel(), batch_size
-        self._state = np.zeros((5, a.size), np.float32)
-        self._state[step.RATES] = rates
+        self._state = np.zeros((4, a.size), np.float32)
         self._modules, saved, widest = _list_modules(a)
         blocks = [block for block in a.blocks.values() if block.role == "choice"]
         rows = [(block.offset, prod(block.shape[:-1]), block.shape[-1]) for block in blocks]
@@ -152,6 +151,7 @@ def _describe(a: Architecture) -> dict[str, int]:
         "has_predicate": a.attention != "score",
         "has_score": a.attention != "categorical",
         "choices_end": a.end_of("choice"),
+        "scores_end": a.end_of("score"),
         "positions_end": a.end_of("position"),
         "dense_end": a.end_of("dense"),
         "readout": a.blocks["readout"].offset,

@@ -14,7 +14,6 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     lower_getattr,
     make_attribute_wrapper,
@@ -23,7 +22,7 @@ from numba.extending import (
     type_callable,
 )
 
-from tprog.transformer.kernel.lanes import LANES, as_lanes, four_totals, lanes_type
+from tprog.transformer.kernel.lanes import LANES, as_lanes, four_totals, intrinsic, lanes_type
 
 # For annotations.
 Grid = Any

@@ -5,10 +5,15 @@ import platform
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from llvmlite import binding, ir
-from numba import config, njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+# Numba's annotations describe neither its settings nor how an intrinsic is called.
+config: Any = numba.config
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 def cpu_features() -> str:
@@ -28,15 +33,16 @@ _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 Lanes = Any
 
 # Nothing in the kernel allocates or is called from Python, and leaving those out halves compiling.
-_INTERNAL = {
+_INTERNAL: dict[str, Any] = {
     "_nrt": False,
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
     "no_rewrites": True,
     "error_model": "numpy",
 }
-routine = njit(**_INTERNAL)
-inlined = njit(**_INTERNAL, forceinline=True)
+# A routine is compiled anew for each literal that it is passed, so callers write `np.int64(0)`.
+routine: Callable[[Any], Any] = njit(**_INTERNAL)
+inlined: Callable[[Any], Any] = njit(**_INTERNAL, forceinline=True)
 
 
 class _Vector(types.Type):
@@ -159,7 +165,7 @@ def four_totals(builder: Any, vectors: list[Any]) -> Any:
         )
         return builder.fadd(*(_pick(builder, first, second, side) for side in sides))
 
-    pairs = [join(*vectors[at : at + 2], (0, 1, 4, 5), (2, 3, 6, 7)) for at in (0, 2)]
+    pairs = [join(vectors[at], vectors[at + 1], (0, 1, 4, 5), (2, 3, 6, 7)) for at in (0, 2)]
     return _fold(builder, join(pairs[0], pairs[1], (0, 2, 4, 6), (1, 3, 5, 7)), 4)
 
 

@@ -55,8 +55,8 @@ def perceptron_backward(
 def _source(net: Net, module: Module) -> tuple[int, int, int]:
     """How many variables the MLP chooses from, their first column, and their width."""
     if module.kind == MLP:
-        return module.categories, np.int64(0), net.k
-    return module.numbers, net.numbers_at, np.int64(1)
+        return module.categories, 0, net.k
+    return module.numbers, net.numbers_at, 1
 
 
 @routine

@@ -33,7 +33,7 @@ NET = np.dtype(
     + _fields(np.int64, "has_predicate has_score position_aware count_categories")
     + _fields(np.int64, "causal end_marker classifies")
     # Places in the flat vector.
-    + _fields(np.int64, "choices_end positions_end dense_end readout")
+    + _fields(np.int64, "choices_end scores_end positions_end dense_end readout")
     # Addresses of flat vectors: `weights` are the parameters with choices sampled.
     + _fields(np.int64, "parameters weights gradients bias sinusoids")
     # Addresses of activations. `scratch` holds one module's gradients, laid out as it saves.

@@ -21,18 +21,18 @@ from tprog.transformer.kernel.sums import sum_head, sum_head_backward
 
 SCORE, DIFFERENTIATE, TRAIN = range(3)
 # The rows of `state`.
-PARAMETERS, MEAN, SQUARE, GRADIENTS, RATES = range(5)
+PARAMETERS, MEAN, SQUARE, GRADIENTS = range(4)
 
 
 @routine
 def _set_weights(net: Net) -> None:
     """Copy all but the choices, rounding position encodings to the grid."""
     parameters, weights = matrix(net.parameters, 0, 1, 0), matrix(net.weights, 0, 1, 0)
-    sinusoids, grid = matrix(net.sinusoids, -net.choices_end, 1, 0), np.float32(net.grid)
-    for at in range(net.choices_end, net.positions_end):
-        weights[0, at] = np.rint((parameters[0, at] + sinusoids[0, at]) * grid) / grid
-    for at in range(net.positions_end, net.dense_end):
+    sinusoids, grid = matrix(net.sinusoids, -net.scores_end, 1, 0), np.float32(net.grid)
+    for at in range(net.choices_end, net.dense_end):
         weights[0, at] = parameters[0, at]
+    for at in range(net.scores_end, net.positions_end):
+        weights[0, at] = np.rint((parameters[0, at] + sinusoids[0, at]) * grid) / grid
 
 
 @routine
@@ -40,14 +40,13 @@ def _adam(state: np.ndarray, first: int, last: int, clip: float, rate: float, de
     """Update a range of parameters, and clear its gradients."""
     one, epsilon = np.float32(1), np.float32(schedule.ADAM_EPSILON)
     beta1, beta2 = np.float32(schedule.ADAM_BETAS[0]), np.float32(schedule.ADAM_BETAS[1])
-    width, start = state.shape[1], state.ctypes.data
-    cells = matrix(start, first, 5, width)
+    cells = matrix(state.ctypes.data, first, state.shape[0], state.shape[1])
     for at in range(last - first):
         gradient = cells[GRADIENTS, at] * clip
         mean = beta1 * cells[MEAN, at] + (one - beta1) * gradient
         square = beta2 * cells[SQUARE, at] + (one - beta2) * gradient * gradient
         move = rate * mean / (np.sqrt(square) + epsilon) + decay * cells[PARAMETERS, at]
-        cells[PARAMETERS, at] -= cells[RATES, at] * move
+        cells[PARAMETERS, at] -= move
         cells[MEAN, at], cells[SQUARE, at], cells[GRADIENTS, at] = mean, square, 0
 
 
@@ -115,8 +114,7 @@ def run_steps(
         if mode != SCORE:
             sample_choices(net, choices, mode > 0)
         if mode == TRAIN:
-            rate, decay = settings[step, schedule.RATE], settings[step, schedule.DECAY]
-            _update(net, state, tokens, batches[step], pending, rate, decay)
+            _update(net, state, tokens, batches[step], pending, settings[step])
     swap_float_mode(before)
 
 
@@ -127,15 +125,16 @@ def _update(
     tokens: np.ndarray,
     batch: np.ndarray,
     pending: np.ndarray,
-    rate: float,
-    decay: float,
+    setting: np.ndarray,
 ) -> None:
     """Clip and apply the gradients. Of the embeddings, only the batch's words move."""
     norm = 1e-12
     for at in range(net.dense_end):
         norm += np.float64(state[GRADIENTS, at]) ** 2
     clip = np.float32(min(1.0, schedule.CLIP_NORM / np.sqrt(norm)))
-    _adam(state, np.int64(0), net.dense_end, clip, rate, decay)
+    rate, decay = setting[schedule.RATE], setting[schedule.DECAY]
+    _adam(state, np.int64(0), net.scores_end, clip, setting[schedule.LOGIT_RATE], decay)
+    _adam(state, net.scores_end, net.dense_end, clip, rate, decay)
     width = net.embeddings * net.k
     # The first sweep marks the words, and the second updates each of them once.
     for sweep in range(2 if width else 0):
