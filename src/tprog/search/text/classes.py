@@ -11,7 +11,7 @@ from tprog.search.text.pruning import centred
 
 # A word in a class keeps a weight of its own only if that is worth this many entries.
 EXCEPTION_PRICE = 3
-_ENTRIES_PER_NAME = 4
+_ENTRIES_PER_NAME = 12
 _FEWEST_WORDS = 16
 _CLASS_COUNTS = (2, 4, 8, 16, 32, 64, 128)
 _CLASSES_PER_VOTE = 8
@@ -21,7 +21,7 @@ _SAMPLE = 3_000
 
 @dataclass(frozen=True)
 class Classes:
-    """`votes` is (classes, offsets, labels) in whole numbers; `of_word` is each word's class."""
+    """`votes` is (classes, atoms, labels) in whole numbers; `of_word` is each word's class."""
 
     votes: np.ndarray
     of_word: np.ndarray
@@ -30,10 +30,10 @@ class Classes:
 def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) -> Classes | None:
     """The classes that lose least for their size, or None if plain weights do better.
 
-    `votes` and `stakes` are (words, offsets, labels). The cost of a grouping is the worth of what
+    `votes` and `stakes` are (words, atoms, labels). The cost of a grouping is the worth of what
     it leaves unsaid, plus `price` for each entry.
     """
-    words, offsets, labels = votes.shape
+    words, atoms, labels = votes.shape
     if words < _FEWEST_WORDS:
         return None
     # The commonest words need not pull the classes their way: they can get weights of their own.
@@ -52,7 +52,7 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
     best, lowest, last = None, cost_of_rest(seen, price), np.inf
     distinct = len(np.unique(_points(seen), axis=0))
     for count in _CLASS_COUNTS:
-        if count > min(distinct, _CLASSES_PER_VOTE * offsets * labels):
+        if count > min(distinct, _CLASSES_PER_VOTE * atoms * labels):
             break
         if count < min(labels, words / 8, _CLASS_COUNTS[-1]):
             continue

@@ -1,5 +1,7 @@
 """A tagger's second vote, in which the neighbours' first guesses correct the first."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tprog.search.text.features import Design
@@ -11,9 +13,11 @@ from tprog.search.text.tuning import Setting, improves
 
 _FOLDS = 3
 _STRENGTH = 0.1
+# Scores on unseen text fall short of the margin; unscaled, guesses would be used to make that up.
+_BOOST = np.float32(1.5)
 _ITEMS_PER_LABEL = 25
-# The second vote repeats the tables of the first, so it must remove this share of the loss.
-_WORTHWHILE = 0.03
+# The second vote repeats tables of the first, so it must remove this share of the loss.
+_WORTHWHILE = 0.02
 
 
 def fit_context(setting: Setting, judge: Judge, fitter: Fitter) -> list[Model] | None:
@@ -38,8 +42,9 @@ def fit_context(setting: Setting, judge: Judge, fitter: Fitter) -> list[Model] |
     guessed = corpus.with_guesses(scores.argmax(axis=1))
     design, models = Design(guessed, ()).extended(context_group(corpus)), []
     for trial in judge.trials:
-        model = fitter.fit(design, trial.fit, _STRENGTH, head_start=scores)
-        models.append(prune(model, _ITEMS_PER_LABEL * corpus.label_count, fitter).model)
+        model = fitter.fit(design, trial.fit, _STRENGTH, head_start=scores * _BOOST)
+        model = prune(model, _ITEMS_PER_LABEL * corpus.label_count, fitter).model
+        models.append(replace(model, weights=model.weights / _BOOST, head_start=scores))
         monitor.advance()
     before = judge.verdict([scores[trial.held] for trial in judge.trials])
     after = judge.verdict([m.scores(t.held) for m, t in zip(models, judge.trials, strict=True)])

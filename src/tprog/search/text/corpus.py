@@ -12,14 +12,11 @@ from tprog.data.dataset import Problem
 from tprog.program.text import Form, fold_digits, token_form
 from tprog.program.values import START, Label, Value, label_key
 
-# Where a feature's values come from: a form of the token, its position, whether it is in the
-# opening, or a first guess.
-Source = Form | Literal["position", "opening", "guess"]
+# Where a feature's values come from: a form of the token, its position, or a first guess.
+Source = Form | Literal["position", "guess"]
 
 # Later positions share one value, so that a program which reads positions takes any length.
 LAST_POSITION = 2_000
-# The first few words of a text often say what it is about.
-OPENING = 6
 # At most this many distinct tokens are an alphabet rather than a vocabulary.
 ALPHABET = 100
 # A tagger reads all digits alike, unless this share of the tokens have some.
@@ -121,8 +118,6 @@ class Corpus:
             if source == "position":
                 capped = np.minimum(self.positions, LAST_POSITION)
                 column = Column([START, *range(1, LAST_POSITION + 1)], capped)
-            elif source == "opening":
-                column = Column([START, 1], (self.positions <= OPENING).astype(np.int32))
             else:
                 values, of_word = self.forms(cast(Form, source))
                 column = Column(values, of_word[self.ids])

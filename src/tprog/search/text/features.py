@@ -1,6 +1,6 @@
 """The features that a text program may weigh, and which of them each example has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,15 +11,21 @@ from scipy import sparse
 from tprog.program.text import Form
 from tprog.search.text.corpus import ALPHABET, Corpus, Source
 
+# The first few words of a text often say what it is about.
+OPENING = 6
 # Features times labels in one block. Past it, the rarest combinations are left out.
 _MAX_CELLS = 4_000_000
 
 
 class Atom(NamedTuple):
-    """What `source` gives at the token `offset` places further on."""
+    """What `source` gives at the token `offset` places further on, or only in the opening."""
 
     source: Source
     offset: int = 0
+    opening: bool = False
+
+    def moved(self, by: int) -> "Atom":
+        return self._replace(offset=self.offset + by)
 
 
 # One feature for each combination of values that these atoms take.
@@ -57,22 +63,24 @@ class Design:
         return list(map(slice, ends, ends[1:]))
 
     @cached_property
-    def lexicons(self) -> dict[Form, dict[int, slice]]:
-        """For each form with too many values for a plain table: at each offset, their features."""
-        found: dict[Form, dict[int, slice]] = {}
+    def lexicons(self) -> dict[Form, dict[Atom, slice]]:
+        """For each form with many values: the atoms that read it alone, and their features.
+
+        These features are one for each word, in the same order for every atom.
+        """
+        found: dict[Form, dict[Atom, slice]] = {}
         for block, span in zip(self.blocks, self.spans, strict=True):
-            (source, offset), *others = block.template
-            if others or source == "position" or source == "opening" or source == "guess":
+            atom, *others = block.template
+            if others or atom.source == "position" or atom.source == "guess":
                 continue
-            if len(block.keys) > ALPHABET and source != "shape":
-                found.setdefault(source, {})[offset] = slice(span.start + 1, span.stop)
+            if len(block.keys) > ALPHABET and atom.source != "shape":
+                found.setdefault(atom.source, {})[atom] = slice(span.start + 1, span.stop)
         return found
 
-    @cached_property
-    def widths(self) -> np.ndarray:
-        """The number of atoms in each feature."""
-        widths = [1, *(len(block.template) for block in self.blocks)]
-        return np.repeat(widths, [1, *(len(block.keys) for block in self.blocks)])
+    def for_each_feature(self, of_template: Callable[[Template], float]) -> np.ndarray:
+        """A number that depends only on the template; the bias gets 1."""
+        numbers = np.array([1, *(of_template(block.template) for block in self.blocks)], np.float32)
+        return np.repeat(numbers, [1, *(len(block.keys) for block in self.blocks)])
 
     def extended(self, templates: Sequence[Template]) -> "Design":
         present = {block.template for block in self.blocks}
@@ -81,15 +89,18 @@ class Design:
 
 
 def make_block(corpus: Corpus, template: Template) -> Block:
-    columns = [corpus.shifted(*atom) for atom in template]
+    columns = [corpus.shifted(atom.source, atom.offset) for atom in template]
     sizes = [len(corpus.column(atom.source).values) for atom in template]
     if len(template) == 1:
         keys, features = np.arange(sizes[0])[:, None], columns[0]
     else:
         keys, features = _repeated_combinations(columns, sizes, _MAX_CELLS // corpus.label_count)
     listed = features >= 0
-    if template[0].source == "opening":  # elsewhere, the word's own feature says the same
-        listed &= columns[0] > 0
+    if template[0].opening:
+        listed &= corpus.positions <= OPENING
+    # A classifier looks ahead only for the end: elsewhere it would repeat another template.
+    if template[-1].offset > 0 and not corpus.tagging:
+        listed &= columns[-1] == 0
     cells = corpus.example_of_token[listed], features[listed].astype(np.int32)
     ones = np.ones(len(cells[0]), np.float32)
     counts = sparse.csr_array((ones, cells), shape=(len(corpus.targets), len(keys)))

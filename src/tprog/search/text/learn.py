@@ -1,6 +1,7 @@
 """The stages of learning from text, in order."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import inf
 from numbers import Real
 from typing import Any
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from tprog.data.dataset import Problem
 from tprog.data.vectors import Vectors
 from tprog.errors import TprogError, did_you_mean
-from tprog.monitor import Monitor
+from tprog.monitor import Monitor, SubMonitor
 from tprog.search.found import Found, build_front
 from tprog.search.text.context import fit_context
 from tprog.search.text.corpus import Corpus
@@ -20,11 +21,13 @@ from tprog.search.text.embedding import Embedding
 from tprog.search.text.judge import Judge
 from tprog.search.text.linear import Fitter
 from tprog.search.text.shrinking import choose, remake, shrink, validate
-from tprog.search.text.tuning import tune
+from tprog.search.text.tuning import first_setting, tune
 from tprog.search.text.writer import write_constant
 
 ClassWeight = str | Mapping[Any, float] | None
 
+# Under a time limit, the share that may go on finding a better model than the first.
+_TUNING_SHARE = 0.5
 # Rough memory use: for each token, and for each label of each example and of each feature.
 _TOKEN_BYTES, _EXAMPLE_BYTES, _FEATURE_BYTES = 300, 20, 50
 
@@ -58,8 +61,13 @@ def learn_text(
 def _learn(judge: Judge, fitter: Fitter, max_entries: int | None) -> Found:
     corpus, monitor = judge.corpus, fitter.monitor
     constant = write_constant(corpus, fitter.costs, corpus.train)
-    setting = tune(judge, fitter)
-    contexts = fit_context(setting, judge, fitter)
+    brief, left = SubMonitor(monitor), monitor.seconds_left()
+    brief.limit_time(None if left is None else left * _TUNING_SHARE)
+    hasty = replace(fitter, monitor=brief)
+    setting = tune(first_setting(judge, fitter), judge, hasty)
+    contexts = fit_context(setting, judge, hasty)
+    if brief.stopped_by:
+        monitor.cut_short(brief.stopped_by)
     candidates = list(shrink(setting.models, contexts, judge, fitter, max_entries))
     if not candidates:
         return Found(constant, (constant,))

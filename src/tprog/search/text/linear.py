@@ -9,8 +9,8 @@ from scipy import sparse
 
 from tprog.monitor import Monitor
 from tprog.search.text.embedding import Embedding
-from tprog.search.text.features import Design
-from tprog.search.text.priors import prior_of, stakes_of, with_unseen
+from tprog.search.text.features import Atom, Design
+from tprog.search.text.priors import prior_of, stakes_of, unseen_usage
 from tprog.search.text.solver import sweep
 
 _MAX_SWEEPS = 25
@@ -104,10 +104,10 @@ class Fitter:
         projection = self._solve(model, np.ones(weights.shape, bool), embedding)
         if words and embedding.offsets:
             for offset, directions in zip(embedding.offsets, projection, strict=True):
-                weights[words[offset]] += embedding.table @ directions.T
-            expected = with_unseen(usage[words[0]], embedding.commonness)
+                weights[words[Atom(corpus.word_form, offset)]] += embedding.table @ directions.T
+            unseen = unseen_usage(usage[words[Atom(corpus.word_form)]], embedding.commonness)
             for span in words.values():
-                usage[span] = expected
+                usage[span] += unseen
         return replace(model, stakes=stakes_of(design.counts, examples, model.duals, usage))
 
     def fit_each(self, design: Design, sets: Sequence[np.ndarray], strength: float) -> list[Model]:

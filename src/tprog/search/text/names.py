@@ -5,18 +5,21 @@ from itertools import chain, count
 
 import numpy as np
 
+from tprog.search.text.features import Atom
+
 # A word read at offset -1 votes on the label of the token after it.
 _WHOSE = {0: "", -1: "next ", 1: "previous ", -2: "after next ", 2: "before previous "}
 
 
 def name_classes(
-    votes: Mapping[int, np.ndarray], offsets: Sequence[int], labels: Sequence[str]
+    votes: Mapping[int, np.ndarray], atoms: Sequence[Atom], labels: Sequence[str]
 ) -> dict[int, str]:
-    """Names such as "sport +12" or "next I-PER +5", from each class's (offsets, labels) votes.
+    """Names such as "sport +12" or "next I-PER +5", from each class's (atoms, labels) votes.
 
     They come label by label, the strongest first.
     """
     spelt = [label if label[:1].isalpha() else f"label {label}" for label in labels]
+    whose = ["early " if atom.opening else _WHOSE[atom.offset] for atom in atoms]
 
     def strongest(number: int) -> list[tuple[int, int, int]]:
         """(slot, label, weight), with a vote for a label ahead of a like one against."""
@@ -26,12 +29,12 @@ def name_classes(
 
     def place(number: int) -> tuple[bool, int, int, int]:
         slot, label, weight = strongest(number)[0]
-        return weight < 0, abs(offsets[slot]), label, -abs(weight)
+        return weight < 0, len(whose[slot]), label, -abs(weight)
 
     names: dict[int, str] = {}
     taken: set[str] = set()
     for number in sorted(votes, key=place):
-        parts = [f"{_WHOSE[offsets[at]]}{spelt[i]} {w:+}" for at, i, w in strongest(number)]
+        parts = [f"{whose[at]}{spelt[i]} {w:+}" for at, i, w in strongest(number)]
         names[number] = unused([parts[0], ", ".join(parts)], taken)
     return names
 

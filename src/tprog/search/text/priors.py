@@ -30,7 +30,7 @@ def prior_of(
     by_label = _with_values(counts, np.ones_like(counts.data)).T @ labels
     occurrences = by_label.sum(axis=1)
     rarity = 1 + np.log((1 + len(examples)) / (1 + occurrences))
-    variance = rarity * (occurrences > (design.widths > 1))
+    variance = rarity * (occurrences > (design.for_each_feature(len) > 1))
     if not corpus.tagging:
         variance *= np.sqrt(_one_sidedness(by_label) + 0.1)
     variance[0] = 0
@@ -45,11 +45,11 @@ def prior_of(
     return variance.astype(np.float32), margins.astype(np.float32), usage
 
 
-def with_unseen(usage: np.ndarray, commonness: np.ndarray) -> np.ndarray:
-    """The words' usage, with a little for each that is known only from its vector."""
+def unseen_usage(usage: np.ndarray, commonness: np.ndarray) -> np.ndarray:
+    """A little usage for each word that is known only from its vector."""
     unseen = commonness * (usage == 0)
     spare = _UNSEEN_SHARE * _DISCOUNT * np.count_nonzero(usage)
-    return usage + (spare * unseen / max(unseen.sum(), 1e-9)).clip(max=1 - _DISCOUNT)
+    return (spare * unseen / max(unseen.sum(), 1e-9)).clip(max=1 - _DISCOUNT)
 
 
 def stakes_of(

@@ -1,10 +1,10 @@
 """Ever smaller programs from one linear model, and the choice among them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from math import log2
+from dataclasses import dataclass, replace
+from math import inf, log2
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from tprog.data.scores import evaluate, headline
 from tprog.program.program import Program
@@ -23,6 +23,8 @@ _DOUBLING_SHARE, _DOUBLING_LOSS = 0.012, 2e-4
 _SMALL = 100
 # Every so many entries count as another doubling.
 _LARGE = 25_000
+# Entries fall less than evenly with items, so a round aims at this share of the limit.
+_AIM = 0.92
 
 
 @dataclass(frozen=True)
@@ -47,27 +49,39 @@ def shrink(
     fitter: Fitter,
     max_entries: int | None,
 ) -> Iterator[Candidate]:
-    """Halve each trial's model again and again, with a stop just under `max_entries`."""
-    monitor, limit = fitter.monitor, max_entries or float("inf")
-    most = _MOST_IN_A_HURRY if monitor.should_stop() else _MOST_ITEMS
-    items, path = min(most, (3 * count_items(models[0]) + 3) // 4), tuple[int, ...]()
+    """Halve each trial's model again and again, with a stop just under `max_entries`.
+
+    When told to stop, it first makes one program if it has none, from the first trial alone.
+    """
+    monitor, limit = fitter.monitor, max_entries or inf
+    items, path = min(_MOST_ITEMS, (3 * count_items(models[0]) + 3) // 4), tuple[int, ...]()
     monitor.stage("Shrinking the program", items.bit_length())
+    has_answer = False
     while items:
+        if hurried := monitor.should_stop():
+            if has_answer:
+                return
+            items, models = int(min(items, _MOST_IN_A_HURRY, limit)), models[:1]
+            judge = replace(judge, trials=judge.trials[:1])
         path = (*path, items)
         pruned = [prune(model, items, fitter) for model in models]
-        models = [each.model for each in pruned]
-        size = items
-        # An item takes at least one entry, so larger models are only steps on the way down.
+        models, size = [each.model for each in pruned], items
+        # An item takes about one entry or more, so much larger models are only steps down.
         if items <= 2 * limit:
-            tables = [quantise(each, fitter) for each in pruned]
+            tables = [
+                quantise(each, fitter) for each in pruned if hurried or not monitor.should_stop()
+            ]
+            if not hurried and monitor.should_stop():
+                continue
             options = [_candidate(list(map(write, tables)), judge, path, None)]
             if contexts:
                 programs = list(map(write, tables, contexts))
                 options.append(_candidate(programs, judge, path, contexts[0]))
-            yield from (option for option in options if option.entries <= limit)
+            for option in options:
+                if option.entries <= limit:
+                    has_answer = True
+                    yield option
             size = choose(options).entries
-            if size <= limit and monitor.should_stop():
-                return
         monitor.advance(status=f"{size:,} entries")
         items = _fewer(items, size, limit)
 
@@ -105,7 +119,7 @@ def remake(
 
 def _fewer(items: int, size: int, limit: float) -> int:
     """Half as many items, or more if that should bring `size` entries within the limit."""
-    just_enough = int(0.98 * items * limit / size) if size > limit else 0
+    just_enough = int(_AIM * items * limit / size) if size > limit else 0
     return max(items // 2, just_enough)
 
 
@@ -127,4 +141,4 @@ def _calibrated(program: Program, verdict: Verdict) -> Program:
     readout = program.readout
     assert isinstance(readout, Scores)
     scale = max(1, round(readout.scale / verdict.sharpness))
-    return program.replace(readout=replace(readout, scale=scale))
+    return program.replace(readout=structs.replace(readout, scale=scale))

@@ -19,29 +19,29 @@ def candidate_groups(corpus: Corpus) -> list[Group]:
 
 def context_group(corpus: Corpus) -> Group:
     """The features of a tagger's second vote."""
-    return _allowed([*_at("guess", -1, 0, 1), *_runs("guess", 2, -1, 0)], corpus)
+    return _at("guess", -2, -1) if corpus.problem.causal else _at("guess", -2, -1, 1, 2)
 
 
 def _word_classifier(word: Source) -> list[Group]:
     return [
         _at(word, 0),
         _runs(word, 2, -1),
-        [(Atom("opening"), Atom(word))],
+        [(Atom(word, opening=True),)],
         [(_POSITION, Atom(word))],
         _at("prefix4", 0),
         _at("shape", 0),
         _at("suffix3", 0),
-        _runs(word, 3, -1),
+        _runs(word, 3, -2),
         [*_at("prefix2", 0), *_at("suffix2", 0)],
     ]
 
 
 def _symbol_classifier() -> list[Group]:
-    # Runs are centred, so that from three symbols on they also see where the input ends.
     return [
         _at("exact", 0),
         [(_POSITION, Atom("exact"))],
-        *(_runs("exact", size, -(size // 2)) for size in (2, 3, 4, 5, 6, 8)),
+        *(_runs("exact", size, 1 - size) for size in (2, 3, 4, 5, 6, 8)),
+        [ending for size in (2, 3, 4) for ending in _runs("exact", size, 2 - size)],
         [(Atom("exact", -1), Atom("exact"), _POSITION)],
     ]
 
@@ -87,5 +87,5 @@ def _allowed(group: Group, corpus: Corpus) -> Group:
     moved = []
     for template in group:
         ahead = max(0, *(atom.offset for atom in template))
-        moved.append(tuple(Atom(source, offset - ahead) for source, offset in template))
+        moved.append(tuple(atom.moved(-ahead) for atom in template))
     return list(dict.fromkeys(moved))

@@ -22,23 +22,19 @@ class Setting:
     verdict: Verdict
 
 
-def tune(judge: Judge, fitter: Fitter) -> Setting:
+def first_setting(judge: Judge, fitter: Fitter) -> Setting:
+    first, *others = candidate_groups(judge.corpus)
+    fitter.monitor.stage("Choosing features", len(others) + 2 + _MAX_STRENGTH_STEPS)
+    return _attempt(Design(judge.corpus, ()).extended(first), 1.0, judge, fitter)
+
+
+def tune(best: Setting, judge: Judge, fitter: Fitter) -> Setting:
     """Add each group of features that helps, then walk the strength up or down."""
     monitor = fitter.monitor
-
-    def attempt(design: Design, strength: float) -> Setting:
-        models = fitter.fit_each(design, [trial.fit for trial in judge.trials], strength)
-        scores = [m.scores(trial.held) for m, trial in zip(models, judge.trials, strict=True)]
-        monitor.advance()
-        return Setting(design, strength, models, judge.verdict(scores))
-
-    first, *groups = candidate_groups(judge.corpus)
-    monitor.stage("Choosing features", len(groups) + 2 + _MAX_STRENGTH_STEPS)
-    best = attempt(Design(judge.corpus, ()).extended(first), 1.0)
-    for group in groups:
+    for group in candidate_groups(judge.corpus)[1:]:
         if monitor.should_stop():
             return best
-        wider = attempt(best.design.extended(group), best.strength)
+        wider = _attempt(best.design.extended(group), best.strength, judge, fitter)
         if not monitor.should_stop() and improves(wider.verdict, best.verdict, _WORTHWHILE):
             best = wider
     start = best
@@ -46,7 +42,7 @@ def tune(judge: Judge, fitter: Fitter) -> Setting:
         for _ in range(_MAX_STRENGTH_STEPS):
             if monitor.should_stop():
                 return best
-            other = attempt(best.design, best.strength * factor)
+            other = _attempt(best.design, best.strength * factor, judge, fitter)
             if monitor.should_stop() or not improves(other.verdict, best.verdict, 0):
                 break
             best = other
@@ -58,3 +54,10 @@ def tune(judge: Judge, fitter: Fitter) -> Setting:
 def improves(new: Verdict, old: Verdict, share: float) -> bool:
     """Whether the loss falls by `share` of itself, and by more than chance would often give."""
     return old.loss - new.loss > max(share * old.loss, _NOTICEABLE, new.doubt(old))
+
+
+def _attempt(design: Design, strength: float, judge: Judge, fitter: Fitter) -> Setting:
+    models = fitter.fit_each(design, [trial.fit for trial in judge.trials], strength)
+    scores = [model.scores(trial.held) for model, trial in zip(models, judge.trials, strict=True)]
+    fitter.monitor.advance()
+    return Setting(design, strength, models, judge.verdict(scores))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import count
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from tprog.program import syntax as s
 from tprog.program.program import Program
 from tprog.program.text import Form
 from tprog.program.values import START, UNKNOWN, Value
-from tprog.search.text.corpus import LAST_POSITION, OPENING, Corpus, Source
-from tprog.search.text.features import Atom, Template
+from tprog.search.text.corpus import LAST_POSITION, Corpus, Source
+from tprog.search.text.features import OPENING, Atom, Template
 from tprog.search.text.linear import Model
 from tprog.search.text.names import name_classes, unused
 from tprog.search.text.pruning import word_rows
@@ -23,16 +22,19 @@ Rows = dict[tuple[str, ...], list[tuple[s.Key, Votes]]]
 
 
 def write(tables: Tables, context: Model | None = None) -> Program:
-    """With a `context`, the tables give a first guess, and then vote again beside that model."""
+    """With a `context`, the main weights give a first guess, and all then vote beside it."""
     corpus = tables.model.design.corpus
     writer = _Writer(corpus)
     rows: Rows = {}
     for form in tables.classes:
         writer.add_classes(rows, tables, form)
+    guessing = {inputs: listed.copy() for inputs, listed in rows.items()}
     writer.add_weights(rows, tables.model, tables.own)
     bias, terms = tables.own[0], _terms(rows)
     if context is not None:
-        writer.variables["guess"] = s.Vote("guess", corpus.choices, tuple(bias.tolist()), terms)
+        writer.add_weights(guessing, tables.model, tables.main)
+        first = s.Vote("guess", corpus.choices, tuple(bias.tolist()), _terms(guessing))
+        writer.variables[first.name] = first
         weights, more = rounded(context, context.weights, tables.unit), Rows()
         writer.add_weights(more, context, weights)
         bias, terms = bias + weights[0], terms + _terms(more)
@@ -86,6 +88,7 @@ class _Writer:
         self.variables: dict[str, s.Variable | None] = {}
         self._listed: dict[Source, dict[Value, None]] = {}
         self._phrases: dict[Template, _Phrases] = {}
+        self._parts: dict[tuple[Template, s.Key], tuple[str, Value]] = {}
 
     def add_classes(self, rows: Rows, tables: Tables, form: Form) -> None:
         model, classes = tables.model, tables.classes[form]
@@ -108,10 +111,11 @@ class _Writer:
         listing = tuple((name, tuple(members[number])) for number, name in names.items())
         variable = f"{form}_class"
         self.variables[variable] = s.WordClass(variable, listing, form)
-        for slot, offset in enumerate(spans):
-            cast = [((name,), _votes(voting[n][slot].tolist())) for n, name in names.items()]
-            if listed := [row for row in cast if row[1]]:
-                rows[(self._shifted(variable, offset),)] = [*listed]
+        for slot, atom in enumerate(spans):
+            for number, name in names.items():
+                if votes := _votes(voting[number][slot].tolist()):
+                    inputs, key = self._alone(atom, self._shifted(variable, atom.offset), name)
+                    rows.setdefault(inputs, []).append((key, votes))
 
     def add_weights(self, rows: Rows, model: Model, weights: np.ndarray) -> None:
         design = model.design
@@ -133,8 +137,6 @@ class _Writer:
                 last = max(value for value in values if isinstance(value, int))
                 cap = min(last + 1, LAST_POSITION)
                 self.variables["place"] = s.Formula("place", _POSITION, "min", cap)
-            elif source == "opening":
-                self.variables[source] = s.Formula(source, _POSITION, "<=", OPENING)
             elif source != "guess":
                 words = tuple(value for value in values if isinstance(value, str))
                 self.variables[source] = s.Token(source, words, source)
@@ -146,32 +148,50 @@ class _Writer:
     def _key(self, template: Template, values: s.Key) -> tuple[tuple[str, ...], s.Key]:
         """One or two variables, and the values that they take just where this feature occurs."""
         if len(template) == 1:
-            classes = f"{template[0].source}_class"
-            if values == (START,) and classes in self.variables:
-                return (self._shifted(classes, template[0].offset),), values
-            return (self._atom(template[0], values[0]),), values
+            atom, value = template[0], values[0]
+            if value == START and (classes := f"{atom.source}_class") in self.variables:
+                return self._alone(atom, self._shifted(classes, atom.offset), value)
+            return self._alone(atom, self._atom(atom, value), value)
         half = (len(template) + 1) // 2
-        parts = (template[:half], values[:half]), (template[half:], values[half:])
-        names, key = zip(*(self._part(*part) for part in parts), strict=True)
-        return names, key
+        left, first = self._part(template[:half], values[:half])
+        right, second = self._part(template[half:], values[half:])
+        return (left, right), (first, second)
+
+    def _alone(self, atom: Atom, name: str, value: Value) -> tuple[tuple[str, ...], s.Key]:
+        if not atom.opening:
+            return (name,), (value,)
+        self.variables.setdefault(_POSITION, s.Position(_POSITION))
+        self.variables.setdefault("opening", s.Formula("opening", _POSITION, "<=", OPENING))
+        return ("opening", name), (1, value)
 
     def _part(self, template: Template, values: s.Key) -> tuple[str, Value]:
+        """One variable, and the value that it takes just where the atoms have these values."""
+        if (known := self._parts.get((template, values))) is None:
+            known = self._parts[template, values] = self._new_part(template, values)
+        return known
+
+    def _new_part(self, template: Template, values: s.Key) -> tuple[str, Value]:
         if len(template) == 1:
             return self._atom(template[0], values[0]), values[0]
+        # An earlier phrase is the one that ends here, shifted; before the input it is START.
+        back = min(template[-1].offset, 0)
+        template = tuple(atom.moved(-back) for atom in template)
         inputs, key = self._key(template, values)
         if template not in self._phrases:
-            name = next(n for i in count() if (n := f"phrase_{i}") not in self.variables)
+            name = f"phrase_{len(self._phrases)}"
             self._phrases[template], self.variables[name] = _Phrases(name, inputs), None
         phrases = self._phrases[template]
+        if back and values[-1] == START:
+            return self._shifted(phrases.name, back), START
         if key not in phrases.names:
             parts = ["|" if value == START else str(value) for value in values]
             text = ("" if all(len(part) == 1 for part in parts) else " ").join(parts)
             phrases.names[key] = unused([text], phrases.taken)
-        return phrases.name, phrases.names[key]
+        return self._shifted(phrases.name, back), phrases.names[key]
 
     def _atom(self, atom: Atom, value: Value) -> str:
         name = "place" if atom.source == "position" else atom.source
-        if name in ("place", "opening"):
+        if name == "place":
             self.variables.setdefault(_POSITION, s.Position(_POSITION))
         self.variables.setdefault(name, None)
         self._listed.setdefault(atom.source, {})[value] = None
