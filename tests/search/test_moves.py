@@ -11,21 +11,22 @@ from tprog.program import syntax as s
 from tprog.program.batch import Batch
 from tprog.program.interpreter import run
 from tprog.program.program import Program
-from tprog.search import moves
+from tprog.search import forms, moves
 from tprog.search.budget import Budget
 from tprog.search.corpus import Corpus
 from tprog.search.emit import to_program
 from tprog.search.judge import Fit
+from tprog.search.seeds import seeds
 from tprog.search.sheet import Sheet
 from tprog.search.terms import POSITION, TOKEN, choose, formula, member, substitute
 
 VOCABULARY = ("0", "1", "2", "3")
-DIGIT = moves.read_digits(TOKEN, VOCABULARY)
+DIGIT = forms.read_digits(TOKEN, VOCABULARY)
 FILLERS = {
-    "token": [TOKEN, moves.neighbour(TOKEN, -1), moves.neighbour(TOKEN, 2)],
-    "number": [POSITION, DIGIT, formula(DIGIT, "-", 2), moves.count(TOKEN, "==", TOKEN)],
+    "token": [TOKEN, forms.neighbour(TOKEN, -1), forms.neighbour(TOKEN, 2)],
+    "number": [POSITION, DIGIT, formula(DIGIT, "-", 2), forms.count(TOKEN, "==", TOKEN)],
     "flag": [member(TOKEN, [1]), member(TOKEN, [0, 3]), formula(POSITION, "%", 2)],
-    "symbol": [choose(member(TOKEN, [2]), moves.neighbour(TOKEN, 1), TOKEN)],
+    "symbol": [choose(member(TOKEN, [2]), forms.neighbour(TOKEN, 1), TOKEN)],
 }
 MOVES = [*moves.all_moves(VOCABULARY, [5], causal=False), *moves.products(causal=False)]
 
@@ -72,6 +73,6 @@ def test_a_block_of_candidates_equals_each_computed_alone():
 
 
 def test_causal_moves_never_look_ahead():
-    offers = [*moves.seeds(VOCABULARY, causal=True), *moves.all_moves(VOCABULARY, [5], causal=True)]
+    offers = [*seeds(VOCABULARY, causal=True), *moves.all_moves(VOCABULARY, [5], causal=True)]
     looks = {p.detail.span for _, term in offers for p in term.parts if p.op in ("attend", "sum")}
     assert looks == {"before", "upto"}

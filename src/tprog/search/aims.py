@@ -9,8 +9,8 @@ import numpy as np
 
 from tprog.program.syntax import Span
 from tprog.search.corpus import Corpus, Goal, as_integer
+from tprog.search.forms import add_up, read_at
 from tprog.search.judge import Judge
-from tprog.search.moves import add_up, read_at
 from tprog.search.sheet import Sheet
 from tprog.search.terms import POSITION, TOKEN, Term, formula
 

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from tprog.search.budget import CALL
+from tprog.search.forms import read_digits
 from tprog.search.judge import Judge
-from tprog.search.moves import read_digits
 from tprog.search.tables import Counts
 from tprog.search.terms import Term, formula
 
@@ -15,7 +15,7 @@ _FACTORS = {1: (1, -1, 2, -2, 3, 4, 5, 10), 2: (1, -1, 2, -2, 3, 10), 3: (1, -1,
 
 
 def spelt_out(judge: Judge, counts: Counts) -> Iterator[Term]:
-    """The weighted sums of the inputs, wrapped, divided or clamped, that agree most with a table."""
+    """The weighted sums of the inputs (wrapped, divided or clamped) closest to a table."""
     labels = judge.goal.numbers
     if labels is None or (read := _as_numbers(judge, counts)) is None:
         return

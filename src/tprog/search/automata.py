@@ -95,7 +95,7 @@ class _Tree:
         return []
 
     def _merge(self, parent: int, token: int, state: int, keep: bool) -> int:
-        """Point an edge at a state and fold its subtree in. Returns the labels that agree, or -1."""
+        """Point an edge at a state and fold its subtree in: how many labels agree, or -1."""
         children, labels = self.children, self.labels
         root, children[parent][token] = children[parent][token], state
         pairs, labelled, adopted, agreed = [(state, root)], [], [], 0

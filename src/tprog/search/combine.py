@@ -57,6 +57,11 @@ class Combiner:
         best_bits = np.inf
         for size, width in enumerate(_BEAM, 1):
             ranked = self._extend(groups, self.rows, width)
+            if size == 2:
+                # The variable that completed a pair may have a better partner still.
+                members = ((index,) for _, pair in ranked for index in pair)
+                turned = self._extend([m for m in members if m not in groups], self.rows, width)
+                ranked = sorted({*ranked, *turned})[:width]
             if not ranked or (size > 2 and ranked[0][0] > best_bits):
                 break
             groups, best_bits = [group for _, group in ranked], min(best_bits, ranked[0][0])

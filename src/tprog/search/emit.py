@@ -10,11 +10,11 @@ from tprog.program.graph import needed_by
 from tprog.program.program import Program
 from tprog.program.values import Operand, Value, constant_operand
 from tprog.search.corpus import Corpus
+from tprog.search.forms import LENGTH
 from tprog.search.judge import Fit
-from tprog.search.moves import LENGTH, neighbour
 from tprog.search.sheet import Sheet, multiply
-from tprog.search.terms import POSITION, Ballot, Scan, Term, substitute, table
-
+from tprog.search.terms import POSITION, Ballot, Term, substitute, table
+from tprog.search.unroll import unroll
 
 _MOST_PRODUCTS = 2000
 
@@ -41,22 +41,11 @@ def to_program(fit: Fit, whole: Sheet) -> Program:
 
 def _spell_out(term: Term, whole: Sheet) -> Term:
     """The term without the forms that the language lacks: automata and products."""
+    tokens = len(whole.corpus.symbols.vocabulary)
     while odd := [part for part in term.parts if part.op in ("scan", "product")]:
-        plain = _unrolled(odd[0]) if odd[0].op == "scan" else _listed(odd[0], whole)
+        plain = unroll(odd[0], tokens) if odd[0].op == "scan" else _listed(odd[0], whole)
         term = substitute(term, {odd[0]: plain})
     return term
-
-
-def _unrolled(term: Term) -> Term:
-    """Each step puts the state right at one more position. A head finds 0, the start, outside."""
-    scan: Scan = term.detail
-    rows, default = dict(scan.step.rows), scan.step.default
-    first = {(token,): after for (before, token), after in rows.items() if before == 0}
-    state = table(term.args, first, default, is_number=True)
-    for _ in range(scan.steps - 1):
-        before = neighbour(state, -1 if scan.forward else 1)
-        state = table((before, *term.args), rows, default, is_number=True)
-    return state
 
 
 def _listed(term: Term, whole: Sheet) -> Term:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tprog.search.budget import CALL
 from tprog.search.corpus import Goal
-from tprog.search.moves import add_up, neighbour
+from tprog.search.forms import add_up, neighbour
 from tprog.search.sheet import Sheet, encode
 from tprog.search.terms import POSITION, TOKEN, Term, formula, member, table
 

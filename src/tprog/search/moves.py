@@ -4,19 +4,31 @@ A move is a term with holes. Its cost says how seldom programs need it: one unit
 thirds the number of variables that it gets tried on. Costs order the search and nothing else.
 """
 
-import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 from tprog.program.syntax import Span
-from tprog.program.text import shape_of
-from tprog.search.corpus import as_integer
+from tprog.search.forms import (
+    FROM_END,
+    HALF,
+    LENGTH,
+    add_up,
+    arrange,
+    count,
+    distance_to,
+    extreme,
+    neighbour,
+    read_at,
+    round_the_end,
+    stable_rank,
+    streak,
+    token_number,
+    where,
+)
 from tprog.search.terms import (
     POSITION,
     START_CODE,
     TOKEN,
-    Listing,
     Look,
     Sort,
     Term,
@@ -42,106 +54,14 @@ _VALUES: tuple[Sort, ...] = ("token", "number", "flag")
 _ORDERED: tuple[Sort, ...] = ("token", "number")
 
 
-def count(query: Term | int, op: str, key: Term, span: Span = "all") -> Term:
-    return total(query, key, 1, Look(op, span))
-
-
-def add_up(value: Term | int, span: Span) -> Term:
-    return total(0, POSITION, value, Look("any", span))
-
-
-LENGTH = add_up(1, "all")
-FROM_END = formula(add_up(1, "after"), "+", 1)
-HALF = formula(LENGTH, "//", 2)
-
-
-def neighbour(value: Term, offset: int) -> Term:
-    look = Look("==", "before" if offset < 0 else "after", offset=offset)
-    return attend(POSITION, POSITION, value, look)
-
-
-def read_at(place: Term | int, value: Term, offset: int = 0, span: Span = "all") -> Term:
-    return attend(place, POSITION, value, Look("==", span, offset=offset))
-
-
-def extreme(key: Term, value: Term, largest: bool, span: Span = "all") -> Term:
-    return attend(0, key, value, Look("any", span, "largest" if largest else "smallest"))
-
-
-def where(flag: Term, value: Term, span: Span) -> Term:
-    return attend(1, flag, value, Look("==", span))
-
-
-def round_the_end(place: Term, forward: bool) -> Term:
-    """A position that has run off one end of the sequence comes back at the other."""
-    if forward:
-        return choose(formula(place, ">", LENGTH), formula(place, "-", LENGTH), place)
-    return choose(formula(place, "<", 1), formula(place, "+", LENGTH), place)
-
-
-def distance_to(place: Term) -> Term:
-    """How far back a position that a head found is, or 0 if it found none."""
-    return choose(place, formula(POSITION, "-", place), 0)
-
-
-def stable_rank(key: Term, op: str) -> Term:
-    return formula(count(key, op, key), "+", count(key, "==", key, "upto"))
-
-
-def arrange(key: Term, op: str, value: Term) -> Term:
-    """The values in the order of their keys."""
-    return attend(POSITION, stable_rank(key, op), value, Look("=="))
-
-
-def seeds(vocabulary: Sequence[str], causal: bool) -> list[Priced]:
-    """The variables that everything else is made from."""
-    offers = [(0, TOKEN), (1, POSITION), (2, LENGTH), (3, FROM_END), *_token_views(vocabulary)]
-    offers += [
-        (4, HALF),
-        (5, formula(formula(POSITION, "+", 1), "//", 2)),
-        (4, formula(POSITION, "%", 2)),
-    ]
-    return _allowed(offers, causal)
-
-
-def read_digits(word: Term, vocabulary: Sequence[str]) -> Term | None:
-    """The number that a token spells, or 0; None if no token spells another number than 0."""
-    values = [as_integer(text) for text in vocabulary]
-    rows = tuple(((code,), value) for code, value in enumerate(values) if value)
-    sort: Sort = "flag" if {value for _, value in rows} == {1} else "number"
-    return Term("table", sort, (word,), Listing(rows, 0, plain=True)) if rows else None
-
-
-def _token_views(vocabulary: Sequence[str]) -> Offers:
-    codes = range(len(vocabulary))
-    if digits := read_digits(TOKEN, vocabulary):
-        yield 1, digits
-    shapes = [shape_of(word)[:1] if word[:1].isalnum() else "" for word in vocabulary]
-    for shape in dict.fromkeys(shapes):
-        yield 2, member(TOKEN, [code for code in codes if shapes[code] == shape])
-    # Unicode marks the characters that open a bracket; "<" and ">" are used so too.
-    for kind, sign in (("Ps", "<"), ("Pe", ">")):
-        if found := [c for c in codes if _is_bracket(vocabulary[c], kind, sign)]:
-            yield 2, member(TOKEN, found)
-    for code in codes if len(codes) <= 128 else ():
-        alike = shapes.count(shapes[code])
-        yield 2 + (alike > 3) + (alike > 6) + (alike > 30), member(TOKEN, [code])
-    if len(codes) <= 6:
-        for pair in combinations(codes, 2):
-            yield 4 + (len(codes) > 4), member(TOKEN, pair)
-
-
-def _is_bracket(word: str, category: str, sign: str) -> bool:
-    return word == sign or (len(word) == 1 and unicodedata.category(word) == category)
-
-
 def all_moves(vocabulary: Sequence[str], moduli: Sequence[int], causal: bool) -> list[Priced]:
     families = (_by_position(), _counts(), _sums(), _extremes(), _searches(), _flagged(), _orders())
     offers = [offer for family in (*families, _windows(), _nesting()) for offer in family]
-    return _allowed([*offers, *_local(vocabulary, moduli)], causal)
+    return allowed([*offers, *_local(vocabulary, moduli)], causal)
 
 
-def _allowed(offers: Sequence[tuple[int, Term]], causal: bool) -> list[Priced]:
+def allowed(offers: Sequence[tuple[int, Term]], causal: bool) -> list[Priced]:
+    """Each term once, at its lowest cost; if `causal`, only those that never look ahead."""
     cheapest: dict[Term, int] = {}
     for cost, term in sorted(offers, key=lambda offer: offer[0]):
         if term.is_causal or not causal:
@@ -217,7 +137,7 @@ def products(causal: bool) -> list[Priced]:
     x, y = hole(0, "number"), hole(1, "number")
     offers = [(6, product(x, op, LENGTH)) for op in ("*", "//", "%")]
     offers += [(7, product(x, "*", y)), (8, product(x, "//", y)), (8, product(x, "%", y))]
-    return _allowed(offers, causal)
+    return allowed(offers, causal)
 
 
 def _counts() -> Offers:
@@ -267,6 +187,8 @@ def _sums() -> Offers:
         yield cost + 1, add_up(choose(flag, 1, -1), span)
         yield cost + 1, add_up(formula(flag, "-", other), span)
         yield cost + 2, formula(add_up(flag, span), "%", 2)
+        yield cost + 2, add_up(choose(other, x, 0), span)
+        yield cost + 2, add_up(choose(other, x, formula(0, "-", x)), span)
 
 
 def _extremes() -> Offers:
@@ -321,6 +243,8 @@ def _flagged() -> Offers:
     gap = formula(formula(POSITION, "-", nearest), "max", formula(nearest, "-", POSITION))
     yield 6, choose(nearest, gap, -1)
     yield 6, distance_to(since)
+    yield 4, streak(flag)
+    yield 5, extreme(streak(flag), streak(flag), True, "upto")
     first = formula(add_up(flag, "upto"), "==", 1)
     for sort in _VALUES:
         x = _varying(1, sort)
@@ -361,6 +285,11 @@ def _local(vocabulary: Sequence[str], moduli: Sequence[int]) -> Offers:
     for cost, op in ((3, "+"), (3, "-"), (5, "min"), (5, "max")):
         yield cost, formula(a, op, b)
     yield 5, formula(formula(a, "-", b), "max", formula(b, "-", a))
+    yield 4, formula(a, "max", formula(0, "-", a))
+    if len(vocabulary) <= 64:
+        # One key out of two: a number first, and then the token.
+        for op in ("+", "-"):
+            yield 6, formula(formula(a, "*", len(vocabulary) + 1), op, token_number(vocabulary))
     yield 5, formula(a, "+", other)
     yield 5, formula(a, "-", other)
     yield 5, formula(flag, "+", other)

@@ -12,11 +12,13 @@ from tprog.search.combine import Combiner
 from tprog.search.corpus import Corpus
 from tprog.search.enumeration import Pool
 from tprog.search.features import Features
+from tprog.search.forms import LENGTH, neighbour
 from tprog.search.judge import Fit, Judge
 from tprog.search.lenses import Lenses
 from tprog.search.moves import Priced
 from tprog.search.prune import Pruner
 from tprog.search.samples import draw
+from tprog.search.seeds import seeds
 from tprog.search.sheet import Sheet
 from tprog.search.terms import POSITION, TOKEN, Term, hole, substitute
 
@@ -37,13 +39,13 @@ class Grower:
         self.reserve: Fit | None = None
         self.inherited: list[Term] = []
         vocabulary, causal = corpus.symbols.vocabulary, corpus.problem.causal
-        self._seeds = moves.seeds(vocabulary, causal)
+        self._seeds = seeds(vocabulary, causal)
         self._seeds += [Priced(2, term) for term in hints.token_sets(self.whole)]
         self._moves = moves.all_moves(vocabulary, self._moduli(), causal)
         if not corpus.open_ended:
             self._moves += moves.products(causal)
-        self._partners = [TOKEN, POSITION, moves.neighbour(TOKEN, -1)]
-        self._partners += [moves.LENGTH, moves.neighbour(TOKEN, 1)] * (not causal)
+        self._partners = [TOKEN, POSITION, neighbour(TOKEN, -1)]
+        self._partners += [LENGTH, neighbour(TOKEN, 1)] * (not causal)
         self._hard = np.empty(0, np.int64)
         self._sheet = self._draw_sheet()
         self.features = Features(self._sheet, self._sheet.asked(corpus.goal)[0])
@@ -102,13 +104,23 @@ class Grower:
 
     def _answer(self, aim: Aim, pool: Pool, work: float) -> None:
         judge = aim.judge
-        known = len(judge.fits)
+        known, before = len(judge.fits), judge.best
         Combiner(aim, self.features, self.rng).run(self._partners + self._some(aim.useful, 2))
         fresh = sorted(list(judge.fits.values())[known:], key=lambda fit: fit.bits)
         pruner = Pruner(judge, self._sheet, pool)
         for fit in dict.fromkeys([*fresh[:1], judge.best]):
             if not self.budget.is_over:
                 pruner.prune(fit, max(work / 4, 0.3 * SECOND))
+        if judge.best is not before and len(judge.best.term.parts) > 8:
+            self._recombine(judge)
+            pruner.prune(judge.best, 0.3 * SECOND)
+
+    def _recombine(self, judge: Judge) -> None:
+        """Join the answer's own variables anew: among so few, every pair can be tried."""
+        parts = [part for part in judge.best.term.parts[:-1] if part.op != "constant"]
+        own = Features(self._sheet, self.features.cells)
+        own.add(parts)
+        Combiner(Aim(judge, self.main.lead), own, self.rng).run(parts[:40])
 
     def _is_open(self, aim: Aim) -> bool:
         """Whether a side aim still needs work; one that is going nowhere gets every third round."""

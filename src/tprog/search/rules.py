@@ -36,7 +36,7 @@ class Rule(NamedTuple):
 
 
 class RuleFinder:
-    """Builds lists whose answers are all numbers or all symbols. `rows` index the features' cells."""
+    """Builds lists whose answers are all numbers or all symbols. Rows are the features'."""
 
     def __init__(self, features: Features, judge: Judge, is_number: bool) -> None:
         self.features, self.judge, self.is_number = features, judge, is_number

@@ -16,7 +16,7 @@ def draw(
 ) -> np.ndarray:
     """Training sequences with that many answers, within a least and greatest number of cells.
 
-    `hard_share` of them come from `hard`, while it lasts. Rare labels come up more than their share.
+    `hard_share` of them come from `hard`, while it lasts. Rare labels are favoured.
     """
     classes, sizes = corpus.goal.classes, corpus.layout.sizes
     rarity = np.append(np.maximum(np.bincount(classes[classes >= 0]), 1) ** -0.5, 0)

@@ -13,7 +13,7 @@ _MANY_TOKENS, _LONG = 40, 40
 def allowance(problem: Problem) -> float:
     """More examples can tell more candidates apart, so they are worth more work."""
     examples = len(problem.train) + len(problem.valid)
-    return SECOND * float(np.interp(examples, [30, 500, 5000, 16_000], [4, 14, 34, 90]))
+    return SECOND * float(np.interp(examples, [30, 500, 5000, 16_000], [4, 14, 32, 85]))
 
 
 class Stopper:

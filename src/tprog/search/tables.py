@@ -104,7 +104,7 @@ def _bound(counts: Counts, axis: int, open_ended: bool) -> Counts:
         return counts
     errors = int(counts.cells.sum()) - counts.right
     enough = counts.right - errors / 100
-    for modulus in range(2, min(len(levels) - 2, 13)):
+    for modulus in range(2, min(len(levels) // 2 + 1, 13)):
         wrapped = counts.merged(axis, formula(term, "%", modulus), levels % modulus)
         if wrapped.right >= enough:
             return wrapped
