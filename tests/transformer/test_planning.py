@@ -80,6 +80,13 @@ def test_a_switch_overrides_the_method():
     assert options.numerical_heads == 3
 
 
+def test_the_published_optimiser_has_the_papers_settings():
+    planned = plan(task_problem("sort"), Options(optimizer="published", steps=5000))
+    first, *_, last = planned.schedule.settings(0, 5000).tolist()
+    assert first[:3] == pytest.approx([3, 0, 1])
+    assert last == pytest.approx([0.01, 1, 0.01 / 3, 0.05, 0.05, 0.05 * 0.01], rel=0.01)
+
+
 def test_long_text_is_cut_into_windows_and_no_token_is_lost():
     problem, monitor = word_problem("tagging", longest=70), Recorder()
     planned = plan(problem, Options(), monitor=monitor)

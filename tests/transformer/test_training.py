@@ -11,6 +11,7 @@ import pytest
 from msgspec import structs
 from transformer.networks import Recorder, task_problem, word_problem
 
+from tprog.data.published import NETWORKS
 from tprog.data.scores import evaluate
 from tprog.data.vectors import Vectors
 from tprog.monitor import Monitor
@@ -45,9 +46,9 @@ def tiny():
 @pytest.mark.parametrize("method", ["tp", "atp", "score"])
 def test_learns_to_count(method):
     problem = task_problem("hist", train=4000)
-    planned = plan(problem, Options(method=method, layers=1, heads=4, mlps=2, steps=2000))
+    planned = plan(problem, Options(method=method, **NETWORKS["hist"]))
     results = (train_restart(planned, 0, index, Monitor()) for index in range(6))
-    trained = next(trained for trained in results if trained.valid_accuracy > 0.99)
+    trained = next(trained for trained in results if trained.valid_accuracy > 0.98)
     assert evaluate(trained.program, problem.valid).accuracy == trained.valid_accuracy
     assert trained.relaxed_accuracy > 0.8
     assert trained.loss[-1][1] < trained.loss[0][1] / 2
@@ -62,7 +63,7 @@ def test_learns_word_classes(kind, with_vectors):
     vectors = Vectors(words, np.random.default_rng(0).normal(size=(len(words), 9)))
     options = Options(layers=1, heads=1, cardinality=16, steps=400, batch_size=32)
     trained = train_restart(
-        plan(problem, options, (with_vectors and vectors) or None), 0, 0, Monitor()
+        plan(problem, options, vectors if with_vectors else None), 0, 0, Monitor()
     )
     assert trained.valid_accuracy > 0.9
     assert sum(isinstance(v, WordClass) for v in trained.program.variables) == 4

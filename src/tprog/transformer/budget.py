@@ -10,14 +10,14 @@ from tprog.transformer.architecture import MLP_UNITS, Architecture
 from tprog.transformer.options import Options
 
 _MAX_SUM = 2**44
-# A core does about 8e9 units of work a second. A run may take `_RESTARTS` times a restart's work.
-_RESTART_WORK = 1.4e11
-_TEXT_RESTART_WORK = 1e12
-_RESTARTS = 5
+# A core does about 7e9 units of work a second. A run may take `_RESTARTS` times a restart's work.
+_RESTART_WORK = 1.2e11
+_TEXT_RESTART_WORK = 1.1e12
+_RESTARTS = 6
 _MOST_RESTARTS = 256
 _STEPS_PER_LOGIT = 2
 _LEAST_STEPS, _MOST_STEPS = 1500, 6000
-_TEXT_EPOCHS = 12
+_CLASSIFIER_EPOCHS, _TAGGER_EPOCHS = 16, 40
 
 
 def work_per_position(a: Architecture, length: float) -> float:
@@ -40,8 +40,9 @@ def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any])
     per_example = work_per_position(a, length) * length
     if a.embeddings:
         batch_size = given.get("batch_size", 32)
-        wanted = max(_TEXT_EPOCHS * examples // batch_size, _LEAST_STEPS)
-        restart_work, most_restarts = _TEXT_RESTART_WORK, 4
+        epochs = _CLASSIFIER_EPOCHS if a.classifies else _TAGGER_EPOCHS
+        wanted = max(epochs * examples // batch_size, _LEAST_STEPS)
+        restart_work, most_restarts = _TEXT_RESTART_WORK, _RESTARTS
     else:
         wanted = min(max(_STEPS_PER_LOGIT * a.end_of("choice"), _LEAST_STEPS), _MOST_STEPS)
         restart_work, most_restarts = _RESTART_WORK, _MOST_RESTARTS

@@ -40,6 +40,16 @@ def commit_reads(a: Architecture, parameters: np.ndarray, rng: np.random.Generat
             reads += _COMMITMENT * np.eye(options)[rng.integers(options, size=reads.shape[:-1])]
 
 
+def read_positions(a: Architecture, parameters: np.ndarray) -> None:
+    """Start half of the first layer's heads with the position as their query and key.
+
+    Positions say nothing until a predicate has formed, so among word variables few heads would
+    ever choose them. Where each position looks is still learned.
+    """
+    if a.heads:
+        a.unpack(parameters)["0.head.reads"][: a.heads // 2, :2, a.inputs - 1] += _COMMITMENT
+
+
 def _embedding_logits(
     a: Architecture, rng: np.random.Generator, vectors: np.ndarray | None
 ) -> np.ndarray:

@@ -17,7 +17,7 @@ from tprog.transformer.discretise import discretise
 from tprog.transformer.encoding import Examples
 from tprog.transformer.engine import Engine
 from tprog.transformer.options import Options
-from tprog.transformer.parameters import commit_reads, initial_parameters
+from tprog.transformer.parameters import commit_reads, initial_parameters, read_positions
 from tprog.transformer.planning import Plan, make_plan
 from tprog.transformer.progress import Checkpoint, Progress
 from tprog.transformer.schedule import HARD
@@ -226,8 +226,10 @@ class _Restart:
     def _fresh(self) -> Progress:
         plan, rng = self.plan, self.rng(_START)
         drawn = initial_parameters(plan.architecture, rng, plan.vectors)
-        if self.index >= _USUAL_STARTS:
+        if plan.options.optimizer == "tuned" and self.index >= _USUAL_STARTS:
             commit_reads(plan.architecture, drawn, rng)
+        if plan.options.optimizer == "tuned" and plan.architecture.embeddings:
+            read_positions(plan.architecture, drawn)
         if plan.start is not None:
             drawn = np.where(np.isnan(plan.start), drawn, plan.start)
         return Progress.at_start(drawn)
