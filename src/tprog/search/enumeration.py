@@ -64,7 +64,7 @@ class Pool:
 
     def grow(self, work: float, screen: Screen) -> list[Term]:
         """Enumerate until the work is spent. Returns the best for each lens at each cost."""
-        budget, found = self.probe.budget, []
+        budget, found = self.probe.budget, list[Term]()
         limit = budget.spent + work
         for self.reached in count():
             leaders = _Leaders()

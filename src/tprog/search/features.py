@@ -35,7 +35,7 @@ class Features:
         self.wide: list[Term] = []
         self.levels: list[np.ndarray] = []
         self.codes = np.empty((0, len(cells)), np.uint8)
-        self.bits = self.spans = np.empty(0)
+        self.bits, self.spans = np.empty(0), np.empty(0, np.int64)
         self._known: dict[tuple[bool, bytes], int] = {}
         self._indices: dict[Term, int | None] = {}
 

@@ -33,7 +33,7 @@ def token_sets(whole: Sheet) -> list[Term]:
     if corpus.is_tagging:
         marks += [np.roll(classes, shift) != classes for shift in (1, -1)]
         marks += [np.roll(mark, shift) for mark in marks[3:-2] for shift in (1, -1)]
-    tokens, found = corpus.tokens[usable], {}
+    tokens, found = corpus.tokens[usable], dict[Term, float]()
     occurrences = np.maximum(np.bincount(tokens, minlength=size), 1)
     for mark in marks if size > 3 else ():
         means = np.bincount(tokens, mark[usable], size) / occurrences
@@ -56,7 +56,7 @@ def pooled(sheet: Sheet, goal: Goal, variables: Sequence[Term], thorough: bool) 
     cells, classes = sheet.asked(goal)
     row_of = np.zeros(len(sheet.corpus), np.int64)
     row_of[sheet.owners[cells]] = np.arange(len(cells))
-    sums, telling = [], []
+    sums, telling = list[Term](), []
     for inputs in dict.fromkeys([*solvable, *groups, *(tuple(window[:n]) for n in (2, 3, 4))]):
         if sheet.budget.is_over:
             break

@@ -82,7 +82,7 @@ class Judge:
         guesses[unspelt] = default
         wrong = guesses != self.classes
         errors, valid_errors = np.count_nonzero(wrong), np.count_nonzero(wrong > self.trained)
-        bits = term.bits + self.error_bits(errors)
+        bits = term.bits + self.error_bits(int(errors))
         if self.whole.corpus.open_ended and term.limits_length:
             bits = math.inf
         return Fit(term, default, int(errors), int(valid_errors), bits)

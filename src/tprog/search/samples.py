@@ -34,4 +34,4 @@ def draw(
     asked = np.add.reduceat((classes >= 0).astype(np.int64), corpus.layout.starts)
     filled = np.cumsum(sizes[order])
     enough = max(np.searchsorted(np.cumsum(asked[order]), answers), filled.searchsorted(cells[0]))
-    return order[: 1 + max(min(enough, filled.searchsorted(cells[1])), 3)]
+    return order[: 1 + max(min(int(enough), int(filled.searchsorted(cells[1]))), 3)]

@@ -151,8 +151,9 @@ class Sheet:
         share = 1.0 if look.span == "all" else 0.6
         self.budget.spend(CALL + share * (0.2 * self._pairs * lanes + 30 * self._visits))
         kernel = kernels.attend if term.op == "attend" else kernels.total
-        flat = (array.ravel() for array in (query, key, value, out))
-        kernel(*flat, self.groups, lanes, _rule(look))
+        kernel(
+            query.ravel(), key.ravel(), value.ravel(), out.ravel(), self.groups, lanes, _rule(look)
+        )
         return out
 
 

@@ -41,7 +41,7 @@ class Stopper:
         if not best.errors:
             # The longer a program, the likelier that a shorter one exists.
             bits = best.term.bits + 150 * best.term.limits_length
-            patience = SECOND * np.interp(bits, [30, 100, 200, 400], [0, 1.2, 5, 18])
+            patience = SECOND * float(np.interp(bits, [30, 100, 200, 400], [0, 1.2, 5, 18]))
             return grower.rounds > 0 and idle_work >= patience
         self.only_noise_is_left = idle_rounds >= 2 and self._errors_look_random()
         if self.only_noise_is_left and idle_work > 4 * SECOND:

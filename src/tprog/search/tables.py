@@ -75,7 +75,7 @@ def listed(judge: Judge, counts: Counts, is_number: bool | None = None) -> Itera
         chains = [_pair_up(chains[0], order) for order in starts]
         chains.sort(key=lambda chain: chain.inputs[0].bits + 3 * chain.cells.any(axis=-1).sum())
     counts = chains[0]
-    seen = counts.cells.any(axis=-1)
+    seen = counts.cells.sum(axis=-1) > 0
     winners = counts.cells.argmax(axis=-1)[seen]
     judge.whole.budget.spend(10 * CALL + 3000 * len(winners))
     yield _table(counts.inputs, counts.levels, seen, outputs[winners], is_number)
@@ -129,7 +129,7 @@ def _pair_up(counts: Counts, order: Sequence[int]) -> Counts:
     inputs = [counts.inputs[axis] for axis in order]
     levels = [counts.levels[axis] for axis in order]
     cells = counts.cells.transpose(*order, -1)
-    seen = cells.reshape(*cells.shape[:2], -1).any(axis=-1)
+    seen = cells.reshape(*cells.shape[:2], -1).sum(axis=-1) > 0
     profiles = cells[seen].reshape(-1, int(np.prod(cells.shape[2:-1])), cells.shape[-1])
     winners = np.where(profiles.any(axis=-1), profiles.argmax(axis=-1), -1)
     groups, merged = np.zeros(len(profiles), np.int64), np.empty((0, winners.shape[1]), np.int64)

@@ -275,9 +275,7 @@ def total(query: Term | int, key: Term, value: Term | int, look: Look) -> Term:
     return Term("sum", "number", (_term(query), key, _term(value)), look)
 
 
-def table(
-    inputs: Iterable[Term], rows: Mapping[tuple[int, ...], int], default: int, is_number: bool
-) -> Term:
+def table(inputs: Iterable[Term], rows: Mapping[Any, int], default: int, is_number: bool) -> Term:
     listed = tuple(sorted((key, value) for key, value in rows.items() if value != default))
     sort: Sort = "number" if is_number else "symbol"
     if is_number and {default, *rows.values()} <= {0, 1}:

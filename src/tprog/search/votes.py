@@ -19,7 +19,9 @@ _STEPS = 4
 def fit_votes(judge: Judge, variables: Sequence[Term]) -> None:
     """Rate readouts over ever fewer of the variables, each at several degrees of sparseness."""
     whole, goal = judge.whole, judge.goal
-    if whole.budget.is_over:
+    assert goal.symbols is not None
+    # A vote answers with a spelling, which labels such as 1 and "1" share.
+    if whole.budget.is_over or len(set(goal.symbols.tolist())) < goal.count:
         return
     taken = np.flatnonzero(judge.trained)
     taken = taken[:: 1 + len(taken) // _MOST_CELLS]
@@ -31,7 +33,6 @@ def fit_votes(judge: Judge, variables: Sequence[Term]) -> None:
         codes, levels = encode(whole.column(term)[cells])
         if len(levels) > 1:
             coded[term] = codes, levels
-    assert goal.symbols is not None
     choices = tuple(goal.symbols[present].tolist())
     while coded and len(present) > 1 and not whole.budget.is_over:
         sizes = [len(levels) for _, levels in coded.values()]
