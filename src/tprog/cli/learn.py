@@ -85,6 +85,9 @@ def learn(
         bool | None,
         Option("--position-aware/--no-position-aware", help="Positions in numerical heads."),
     ] = None,
+    optimizer: Annotated[
+        str | None, Option(metavar="tuned|published", help="published needs the papers' budget.")
+    ] = None,
     learning_rate: Annotated[float | None, Option(metavar="RATE", help="Adam's rate.")] = None,
     temperature: Annotated[
         str | None, Option(metavar="START,END", help="The annealing schedule, such as 3,0.01.")

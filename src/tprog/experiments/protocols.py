@@ -14,7 +14,6 @@ PROTOCOLS = ("quick", "paper")
 
 _NETWORK_GRID = {"layers": (2, 3), "heads": (4, 8), "mlps": (2, 4)}
 _STANDARD_GRID = {"layers": (2, 3), "heads": (4, 8)}
-_PUBLISHED_SCHEDULE = {"learning_rate": 0.05, "temperature": (3.0, 0.01)}
 _CASE_STUDY_SIZE = {
     **{"layers": 2, "heads": 1, "mlps": 1},
     **{"numerical_heads": 0, "numerical_mlps": 0},
@@ -45,7 +44,13 @@ class Protocol:
     def _seeds(self, entry: Entry) -> int:
         if self.name == "paper":
             return 5
-        return 3 if entry.method not in ("standard", "auto") and not entry.data.is_text else 2
+        if entry.method in ("standard", "auto"):
+            return 1
+        if entry.data.is_text:
+            return 2
+        # A tiny network is cheap, and succeeds only from some seeds.
+        size = NETWORKS[entry.data.name]
+        return 10 if size["layers"] * size["heads"] <= 4 else 3
 
     def _settings(self, entry: Entry, problem: Problem) -> list[dict[str, Any]]:
         if entry.method == "auto":
@@ -57,7 +62,7 @@ class Protocol:
             options = self._text_network(problem)
         else:
             sizes = NETWORKS[entry.data.name] if entry.written_parts is None else _CASE_STUDY_SIZE
-            options = {**sizes, **self._task_network(problem, sizes), **entry.switches}
+            options = {**sizes, **self._task_network(problem), **entry.switches}
             grid = _NETWORK_GRID if sizes["heads"] > 1 else {}
         if self.name == "quick" or not self.grid:
             return [options]
@@ -82,11 +87,12 @@ class Protocol:
             steps = min(steps, 64_000 // batch)
         return {"batch_size": batch, "steps": steps, "window": window, "restarts": 1}
 
-    def _task_network(self, problem: Problem, sizes: dict[str, Any]) -> dict[str, Any]:
+    def _task_network(self, problem: Problem) -> dict[str, Any]:
         if self.name == "paper":
             steps = _steps(problem, 512, 250)
-            return {**_PUBLISHED_SCHEDULE, "batch_size": 512, "steps": steps, "restarts": 1}
-        return {"batch_size": 64, "steps": 4_000, "restarts": 1}
+            return {"optimizer": "published", "batch_size": 512, "steps": steps, "restarts": 1}
+        long = max(map(len, problem.train.sequences)) > 10
+        return {"batch_size": 32 if long else 64, "steps": 4_000, "restarts": 1}
 
 
 def _steps(problem: Problem, batch_size: int, epochs: int) -> int:
