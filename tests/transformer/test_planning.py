@@ -87,9 +87,18 @@ def test_the_published_optimiser_has_the_papers_settings():
     assert last == pytest.approx([0.01, 1, 0.01 / 3, 0.05, 0.05, 0.05 * 0.01], rel=0.01)
 
 
+def test_a_tagger_sees_a_rare_word_both_as_itself_and_as_unknown():
+    problem = word_problem("tagging")
+    rare = Dataset("tagging", [["unique"]], [["loud"]])
+    planned = plan(replace(problem, train=problem.train + rare), Options())
+    own, unknown = planned.vocabulary.ids(["unique", "never seen"])
+    assert own != unknown
+    assert (planned.train.tokens == own).sum() == (planned.train.tokens == unknown).sum() == 1
+
+
 def test_long_text_is_cut_into_windows_and_no_token_is_lost():
     problem, monitor = word_problem("tagging", longest=70), Recorder()
     planned = plan(problem, Options(), monitor=monitor)
     assert planned.frame.windowed and planned.frame.max_length == 30
-    assert planned.train.label_counts().sum() == sum(map(len, problem.train.sequences))
+    assert planned.valid.label_counts().sum() == sum(map(len, problem.valid.sequences))
     assert "more than 30 tokens" in monitor.messages[0]

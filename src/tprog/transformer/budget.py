@@ -17,7 +17,7 @@ _RESTARTS = 6
 _MOST_RESTARTS = 256
 _STEPS_PER_LOGIT = 2
 _LEAST_STEPS, _MOST_STEPS = 1500, 6000
-_CLASSIFIER_EPOCHS, _TAGGER_EPOCHS = 16, 40
+_CLASSIFIER_EPOCHS, _TAGGER_EPOCHS = 16, 25
 
 
 def work_per_position(a: Architecture, length: float) -> float:

@@ -13,13 +13,13 @@ from tprog.errors import TprogError
 from tprog.monitor import Monitor
 from tprog.program.program import Program
 from tprog.program.syntax import Scores
-from tprog.program.text import Form, token_form
 from tprog.program.values import sort_tokens
 from tprog.transformer import budget
 from tprog.transformer.architecture import Architecture
 from tprog.transformer.encoding import Examples, Vocabulary, encode
 from tprog.transformer.options import Options
 from tprog.transformer.schedule import Schedule
+from tprog.transformer.words import text_vocabulary, with_rare_words_hidden
 
 if TYPE_CHECKING:
     from tprog.data.vectors import Vectors
@@ -32,7 +32,6 @@ METHODS: dict[str, dict[str, Any]] = {
 # Unless the user asks for more, larger alphabets are embedded and longer inputs cut into windows.
 _DEFAULT_CARDINALITY = 64
 _EMBEDDINGS = 4
-_MAX_WORDS = 10_000
 _SAMPLE_TOKENS = 300_000
 _SYMBOLS = {"layers": 3, "heads": 8, "mlps": 4}
 _ALL_CATEGORICAL = {"layers": 2, "mlps": 1, "numerical_heads": 0, "numerical_mlps": 0}
@@ -82,8 +81,7 @@ def make_plan(
     end_marker = given.get("end_marker", not problem.causal)
     is_text = len(counts) + 2 + end_marker > given.get("cardinality", _DEFAULT_CARDINALITY)
     if is_text:
-        form: Form = "digits" if train.kind == "tagging" else "folded"
-        vocabulary, rows = _text_vocabulary(counts, form, end_marker, vectors)
+        vocabulary, rows = text_vocabulary(counts, train.kind, end_marker, vectors)
     else:
         vocabulary, rows = Vocabulary(sort_tokens(counts), "exact", end_marker), None
         if vectors is not None:
@@ -132,6 +130,8 @@ def make_plan(
     examples, valid = (
         encode(d, vocabulary, problem.labels, window) for d in (train, problem.valid)
     )
+    if is_text and train.kind == "tagging":
+        examples = with_rare_words_hidden(examples, vocabulary)
     stride = -(-counts.total() // _SAMPLE_TOKENS)
     return Plan(
         options=resolved,
@@ -181,37 +181,3 @@ def _extent(
             f"windows of {window} need {needed}. Raise it, or lower --window."
         )
     return {"window": window, "cardinality": max(needed, chosen.get("cardinality", 0))}
-
-
-def _text_vocabulary(
-    tokens: Counter[str], form: Form, end_marker: bool, vectors: "Vectors | None"
-) -> tuple[Vocabulary, np.ndarray | None]:
-    """The commonest words, and their unit vectors.
-
-    A word seen once and without a vector is left out, so that training meets unknown words too.
-    """
-    counts: Counter[str] = Counter()
-    rows: dict[str, int] = {}
-    row_of = {word: row for row, word in enumerate(vectors.words)} if vectors is not None else {}
-    for token, count in tokens.most_common():
-        word = token_form(token, form)
-        counts[word] += count
-        for spelling in (word, token, token.capitalize(), token.lower()):
-            if spelling in row_of:
-                rows.setdefault(word, row_of[spelling])
-    words = [word for word, count in counts.most_common() if count > 1 or word in rows]
-    vocabulary = Vocabulary(tuple((words or list(counts))[:_MAX_WORDS]), form, end_marker)
-    known = {
-        i: rows[w] for i, w in enumerate(vocabulary.words, len(vocabulary.markers)) if w in rows
-    }
-    if vectors is None or not known:
-        return vocabulary, None
-    found = vectors.matrix[list(known.values())].astype(np.float32)
-    found = _unit(_unit(found) - _unit(found).mean(axis=0))
-    table = np.zeros((len(vocabulary), found.shape[1]), np.float32)
-    table[list(known)] = found
-    return vocabulary, table
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
