@@ -304,7 +304,7 @@ add_all(2, [
     ("count_ab", "abc", 14, lambda t: "".join(t).count("ab")),
 ])
 
-# Batch 3: written last, scored as it was, and then used to mend the gaps that it showed.
+# Batch 3: written next, scored as it was, and then used to mend the gaps that it showed.
 add_all(3, [
     ("sort_descending", "abcdefgh", 10, lambda t: sorted(t, reverse=True)),
     ("evens_then_odds", DIGITS, 8, lambda t: sorted(t, key=lambda x: int(x) % 2)),
@@ -360,5 +360,41 @@ add_all(3, [
     ("majority_or_tie", "xyz", 11, lambda t: "tie" if sorted(map(t.count, "xyz"))[1] == max(
         map(t.count, t)) else max("xyz", key=t.count)),
     ("best_trade", "0123456", 9, lambda t: max(0, *(b - a for a, b in combinations(ints(t), 2)))),
+])
+
+# Batch 4: written last, and not used for tuning.
+add_all(4, [
+    ("swap_ends", "abcde", 9, lambda t: [t[-1], *t[1:-1], t[0]]),
+    ("mirror_first_half", "abcd", 10, each(lambda t, i: t[min(i, len(t) - 1 - i)])),
+    ("every_other", "abcde", 10, lambda t: t[::2] + t[1::2]),
+    ("sorted_distinct", "012345", 9, lambda t: pad(sorted(set(t)), t)),
+    ("fill_from_right", "abc..", 12, each(lambda t, i: next((x for x in t[i:] if x != "."), "."))),
+    ("previous_different", "abc", 12,
+     each(lambda t, i: next((x for x in t[:i][::-1] if x != t[i]), "none"))),
+    ("second_occurrence", "abcd", 12, each(lambda t, i: t[:i].count(t[i]) == 1)),
+    ("smaller_on_right", DIGITS, 8, each(lambda t, i: sum(x < t[i] for x in t[i:]))),
+    ("suffix_parity", "0123", 12, each(lambda t, i: ["even", "odd"][sum(ints(t[i:])) % 2])),
+    ("records_so_far", DIGITS, 10, each(lambda t, i: len(set(accumulate(t[: i + 1], max))))),
+    ("field_sum", "123,", 12,
+     each(lambda t, i: sum(ints("".join(t[: i + 1]).rpartition(",")[2])))),
+    ("between_markers", "ab|", 12, each(lambda t, i: "|" in t[:i] and "|" in t[i + 1 :])),
+    ("median_of_three", "01234", 10,
+     each(lambda t, i: sorted(t[i - 1 : i + 2])[1] if 0 < i < len(t) - 1 else None)),
+    ("shift_by_first", "012345", 9, each(lambda t, i: (int(t[i]) + int(t[0])) % 6)),
+    ("twos_complement", BITS, 12,
+     lambda t: list(format(-int("".join(t), 2) % 2 ** len(t), f"0{len(t)}b"))),
+    ("turnstile", "cp.", 12, states(
+        lambda was, x: {"c": "open", "p": "locked" if was == "open" else "alarm"}.get(x, was),
+        "locked")),
+    ("distinct_in_window", "abcd", 10, each(lambda t, i: len(set(t[max(i - 3, 0) : i + 1])))),
+    ("anagram_halves", "abc", 10, lambda t: sorted(t[: len(t) // 2]) == sorted(t[len(t) // 2 :]),
+     half(lambda t: t[: len(t) // 2] + sorted(t[: len(t) // 2]))),
+    ("zigzags", "01234", 6, lambda t: all(
+        (b - a) * (c - b) < 0 for a, b, c in zip(*(ints(t[k:]) for k in range(3)), strict=False))),
+    ("rarest", "abcd", 10, lambda t: min(t, key=t.count)),
+    ("widest_gap", "0001", 14, lambda t: max(map(len, "".join(t).split("1")))),
+    ("sum_in_thirds", "012345", 8, lambda t: ["low", "mid", "high"][min(sum(ints(t)) // 9, 2)]),
+    ("triple_letter", "abc", 14, lambda t: bool(re.search(r"(.)\1\1", "".join(t)))),
+    ("a_before_every_b", "abc", 10, lambda t: not re.search("(^|[bc])b", "".join(t))),
 ])
 # fmt: on
