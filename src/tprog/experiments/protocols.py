@@ -44,10 +44,8 @@ class Protocol:
     def _seeds(self, entry: Entry) -> int:
         if self.name == "paper":
             return 5
-        if entry.method in ("standard", "auto"):
+        if entry.method in ("standard", "auto") or entry.data.is_text:
             return 1
-        if entry.data.is_text:
-            return 2
         # A tiny network is cheap, and succeeds only from some seeds.
         size = NETWORKS[entry.data.name]
         return 10 if size["layers"] * size["heads"] <= 4 else 3
@@ -92,7 +90,7 @@ class Protocol:
             steps = _steps(problem, 512, 250)
             return {"optimizer": "published", "batch_size": 512, "steps": steps, "restarts": 1}
         long = max(map(len, problem.train.sequences)) > 10
-        return {"batch_size": 32 if long else 64, "steps": 4_000, "restarts": 1}
+        return {"batch_size": 32 if long else 64, "steps": 3_000, "restarts": 1}
 
 
 def _steps(problem: Problem, batch_size: int, epochs: int) -> int:

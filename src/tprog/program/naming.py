@@ -75,6 +75,8 @@ def _names_for(variable: s.Variable, earlier: list[s.Variable]) -> list[str]:
             return [_SPANS[selector.span].format(base) for base in bases]
         case s.Table(_, (only,)) | s.Intervals(_, (only,)):
             return [f"{only}_{_table_noun(variable)}", _table_noun(variable)]
+        case s.Table() if _joins_text(variable):
+            return ["phrase"]
         case s.Table(_, inputs) | s.Intervals(_, inputs):
             return ["_with_".join(inputs), f"pair_{_table_noun(variable)}"]
         case s.Formula(_, left, op, right):
@@ -87,6 +89,18 @@ def _names_for(variable: s.Variable, earlier: list[s.Variable]) -> list[str]:
             return [f"{_word(then)}_if_{condition}", "choice"]
         case s.Vote():
             return ["guess"]
+
+
+def _joins_text(table: s.Table) -> bool:
+    """Whether each entry spells out the words of its key."""
+    return (
+        bool(table.rows)
+        and all(
+            isinstance(value, str) and all(part in value for part in key if isinstance(part, str))
+            for key, value in table.rows
+        )
+        and any(isinstance(part, str) for key, _ in table.rows for part in key)
+    )
 
 
 def _table_noun(table: s.Table | s.Intervals) -> str:
