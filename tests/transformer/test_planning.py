@@ -50,6 +50,11 @@ def test_what_cannot_be_trained_is_refused(given, message):
         plan(task_problem("sort"), Options(**given))
 
 
+def test_data_without_validation_is_refused():
+    with pytest.raises(TprogError, match="--valid"):
+        plan(task_problem("sort", valid=0), Options())
+
+
 def test_data_without_tokens_is_refused():
     problem = replace(task_problem("sort"), train=Dataset("tagging", [[]], [[]]))
     with pytest.raises(TprogError, match="no tokens"):

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +46,7 @@ _TEXT = {
 class Plan:
     """`options` has no None left. `frame` is the program without variables.
 
+    `sample` is training input on which to list wide tables.
     `vectors` has a row for each id of the vocabulary. `start` holds the parameters that every
     restart begins with, and NaN for those that are drawn at random.
     """
@@ -59,7 +61,7 @@ class Plan:
     train: Examples
     valid: Examples
     valid_data: Dataset
-    sample: list[Any]
+    sample: list[Sequence[str]]
     vectors: np.ndarray | None = None
     start: np.ndarray | None = None
 
@@ -78,6 +80,8 @@ def make_plan(
     counts = Counter(itertools.chain.from_iterable(train.sequences))
     if not counts:
         raise TprogError("The training data has no tokens, so there is nothing to learn from.")
+    if not len(problem.valid):
+        raise TprogError("The network needs validation examples. Give more data, or --valid.")
     end_marker = given.get("end_marker", not problem.causal)
     is_text = len(counts) + 2 + end_marker > given.get("cardinality", _DEFAULT_CARDINALITY)
     if is_text:

@@ -181,7 +181,7 @@ class _Restart:
     def snapshot(self, step: int) -> None:
         """Keep these parameters if their hard network is the best so far; stop if it is exact."""
         plan, history = self.plan, self.history
-        accuracy = self._hard_accuracy(plan.valid or plan.train, _SNAPSHOT_EXAMPLES)
+        accuracy = self._hard_accuracy(plan.valid, _SNAPSHOT_EXAMPLES)
         if accuracy >= history.best_accuracy:
             history.best_accuracy, history.best_step = accuracy, step
             self.progress.best = self.engine.state(self.slot)[0].copy()
