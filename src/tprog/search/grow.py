@@ -71,7 +71,7 @@ def _grow(grower: Grower) -> None:
         afresh = index % 4 == 0 and not (index == 0 and grower.inherited)
         work = SECOND * min(0.25 + 0.25 * index, 1.5) * (1 + afresh * index / 8)
         grower.round(min(work, budget.left / 2), afresh)
-        if index == 2 and (judge.best.errors or judge.best.term.bits > 200):
+        if index == 1 and (judge.best.errors or judge.best.term.bits > 200):
             grower.learn_automaton()
         budget.report(f"{1 - judge.best.errors / len(judge.cells):.2%} right")
     if grower.reserve:
