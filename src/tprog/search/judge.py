@@ -1,6 +1,7 @@
 """Scoring a term on all the data, by the bits needed to state it and then correct its errors."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,6 +73,19 @@ class Judge:
         wrong = self.guesses(fit, self.whole, self.cells) != self.classes
         return np.unique(self.whole.owners[self.cells[wrong & self.trained]])
 
+    def hides_a_limit(self, inputs: Sequence[Term]) -> bool:
+        """Whether remainders of one growing number together only spell the values seen.
+
+        A table of them would claim a period that the data never shows.
+        """
+        periods: dict[Term, int] = {}
+        for term in inputs:
+            if term.op == "formula" and term.detail == "%" and not term.args[0].bounded:
+                number, modulus = term.args[0], term.args[1].detail
+                periods[number] = math.lcm(periods.get(number, 1), modulus)
+        spans = ((np.ptp(self.whole.column(number)), period) for number, period in periods.items())
+        return any(span < period for span, period in spans)
+
     def measure(self, term: Term) -> Fit:
         """Rate a term without letting it become the best."""
         self.whole.budget.spend(3 * CALL + 9 * len(self.cells))
@@ -83,6 +97,8 @@ class Judge:
         wrong = guesses != self.classes
         errors, valid_errors = np.count_nonzero(wrong), np.count_nonzero(wrong > self.trained)
         bits = term.bits + self.error_bits(int(errors))
-        if self.whole.corpus.open_ended and term.limits_length:
+        tables = (part for part in term.parts if part.op == "table")
+        refuses_too_soon = self.whole.corpus.open_ended and term.limits_length
+        if refuses_too_soon or any(self.hides_a_limit(part.args) for part in tables):
             bits = math.inf
         return Fit(term, default, int(errors), int(valid_errors), bits)

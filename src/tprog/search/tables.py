@@ -1,6 +1,5 @@
 """Fitting the label as a function of a few variables."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -43,7 +42,7 @@ class Counts:
 
 def count_classes(judge: Judge, inputs: Sequence[Term], where: np.ndarray) -> Counts | None:
     """Count at the judge's cells that `where` marks; None if the table would be too large."""
-    if _hides_a_limit(judge, inputs):
+    if judge.hides_a_limit(inputs):
         return None
     cells, key, levels = judge.cells[where], np.zeros(np.count_nonzero(where), np.int64), []
     judge.whole.budget.spend(10 * CALL + 10 * len(judge.cells) * (1 + len(inputs)))
@@ -60,20 +59,6 @@ def count_classes(judge: Judge, inputs: Sequence[Term], where: np.ndarray) -> Co
     return Counts(tuple(inputs), tuple(levels), counted.reshape(shape))
 
 
-def _hides_a_limit(judge: Judge, inputs: Sequence[Term]) -> bool:
-    """Whether remainders of one growing number together only spell the values seen.
-
-    A table of them would claim a period that the data never shows, and be wrong on longer input.
-    """
-    periods: dict[Term, int] = {}
-    for term in inputs:
-        if term.op == "formula" and term.detail == "%" and not term.args[0].bounded:
-            number, modulus = term.args[0], term.args[1].detail
-            periods[number] = math.lcm(periods.get(number, 1), modulus)
-    spans = ((np.ptp(judge.whole.column(number)), period) for number, period in periods.items())
-    return any(span < period for span, period in spans)
-
-
 def listed(judge: Judge, counts: Counts, is_number: bool | None = None) -> Iterator[Term]:
     """Tables that give the commonest class of each key, chained if there are over two inputs."""
     if np.count_nonzero(counts.cells.any(axis=-1)) > MOST_KEYS * (len(counts.inputs) - 0.5):
@@ -84,7 +69,7 @@ def listed(judge: Judge, counts: Counts, is_number: bool | None = None) -> Itera
     assert outputs is not None
     for axis in range(len(counts.inputs)):
         bounded = _bound(counts, axis, judge.whole.corpus.open_ended)
-        counts = counts if _hides_a_limit(judge, bounded.inputs) else bounded
+        counts = counts if judge.hides_a_limit(bounded.inputs) else bounded
     chains = [counts]
     while len(chains[0].inputs) > 2:
         orders = (o for o in permutations(range(len(chains[0].inputs))) if o[0] < o[1])
