@@ -18,8 +18,9 @@ _CASE_STUDY_SIZE = {
     **{"layers": 2, "heads": 1, "mlps": 1},
     **{"numerical_heads": 0, "numerical_mlps": 0},
 }
-# By the kind of text data: the papers' batch size, epochs and longest input.
-_TEXT = {"tagging": (32, 50, 32), "classification": (128, 10, 64)}
+# By the kind of text data: the papers' batch size, epochs and rate, and their longest input.
+_TEXT = {"tagging": (32, 50, 0.01), "classification": (128, 10, 0.05)}
+_WINDOW = {"tagging": 32, "classification": 64}
 _STANDARD_BATCH = 50
 
 
@@ -76,14 +77,14 @@ class Protocol:
         }
         if self.name == "paper":
             options |= {"steps": _steps(problem, _STANDARD_BATCH, 100), "checks": 100}
-        return options | ({"window": _TEXT[problem.train.kind][2]} if entry.data.is_text else {})
+        return options | ({"window": _WINDOW[problem.train.kind]} if entry.data.is_text else {})
 
     def _text_network(self, problem: Problem) -> dict[str, Any]:
-        batch, epochs, window = _TEXT[problem.train.kind]
-        steps = _steps(problem, batch, epochs)
         if self.name == "quick":
-            steps = min(steps, 64_000 // batch)
-        return {"batch_size": batch, "steps": steps, "window": window, "restarts": 1}
+            return {"batch_size": 32, "steps": 2_000, "restarts": 1}
+        batch, epochs, rate = _TEXT[problem.train.kind]
+        budget = {"batch_size": batch, "steps": _steps(problem, batch, epochs), "restarts": 1}
+        return {"optimizer": "published", "learning_rate": rate, **budget}
 
     def _task_network(self, problem: Problem) -> dict[str, Any]:
         if self.name == "paper":

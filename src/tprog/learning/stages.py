@@ -32,7 +32,7 @@ _EXTRA_WORDS = 50_000
 # Under --time, the share that the first search may take, so that later stages get a turn.
 _SEARCH_SHARE = 0.85
 # The improved network, as `auto` trains it; it is too slow to help on long inputs.
-_NETWORK = {"method": "atp", "count_categories": True, "restarts": 2, "steps": 2_000}
+_NETWORK = {"method": "tp", "count_categories": True, "restarts": 2, "steps": 2_000}
 _NETWORK_LENGTH = 32
 _LATER_EFFORT = 0.25
 
