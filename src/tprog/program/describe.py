@@ -1,7 +1,7 @@
 """Saying in words what a variable does and where a program came from."""
 
 from tprog.program import syntax as s
-from tprog.program.graph import inputs_of, position_offset
+from tprog.program.graph import inputs_of, shift_of
 from tprog.program.program import Program
 from tprog.program.quoting import literal, visible
 from tprog.program.values import Operand, constant_value
@@ -84,8 +84,8 @@ def _operand(operand: Operand) -> str:
 
 def _attend(variable: s.Attend, program: Program) -> str:
     selector, value = variable.selector, variable.value
-    offset = position_offset(selector, program.variables)
-    if offset and selector.span == "all":
+    offset = shift_of(selector, program.variables)
+    if offset:
         distance = "one position" if abs(offset) == 1 else f"{abs(offset)} positions"
         return f"The {value} {distance} {'earlier' if offset < 0 else 'later'}"
     place, predicate = _PLACES[selector.span].format(""), selector.predicate

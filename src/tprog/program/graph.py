@@ -69,3 +69,12 @@ def position_offset(selector: s.Selector, variables: Iterable[s.Variable]) -> in
         return None
     positions = {variable.name for variable in variables if isinstance(variable, s.Position)}
     return relation.offset if {selector.query, selector.key} <= positions else None
+
+
+def shift_of(selector: s.Selector, variables: Iterable[s.Variable]) -> int | None:
+    """The same offset, if the span never hides the position at it."""
+    offset = position_offset(selector, variables)
+    if offset is None:
+        return None
+    reaches = {"all": True, "before": offset < 0, "upto": offset <= 0, "after": offset > 0}
+    return offset if reaches[selector.span] else None

@@ -16,7 +16,7 @@ from tprog.export.python.steps import Steps
 from tprog.export.python.votes import Ballot
 from tprog.program import syntax as s
 from tprog.program.describe import describe, header
-from tprog.program.graph import inputs_of, needed_by, position_offset
+from tprog.program.graph import inputs_of, needed_by, shift_of
 from tprog.program.interpreter import too_long
 from tprog.program.program import Program
 
@@ -79,8 +79,7 @@ def _used_in_code(program: Program) -> set[str]:
             continue
         if (
             isinstance(variable, s.Attend)
-            and variable.selector.span == "all"
-            and position_offset(variable.selector, program.variables) is not None
+            and shift_of(variable.selector, program.variables) is not None
         ):
             used.add(variable.value)
         else:

@@ -7,7 +7,7 @@ from tprog.export.python.scope import Scope
 from tprog.export.python.votes import Ballot
 from tprog.program import syntax as s
 from tprog.program.check import operand_type
-from tprog.program.graph import position_offset
+from tprog.program.graph import shift_of
 from tprog.program.size import Runs, interval_rules
 from tprog.program.values import START, UNKNOWN, Marker, Operand, constant_value, sort_tokens
 
@@ -19,6 +19,7 @@ class Steps:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self._vocabularies: list[tuple[str, s.Token]] = []
+        self._listings: dict[tuple[str, ...], str] = {}
 
     def statements(self, variable: s.Variable) -> list[Code]:
         name = self.scope.names[variable.name]
@@ -152,7 +153,9 @@ class Steps:
     def _table(self, table: s.Table) -> Code:
         scope = self.scope
         rows = [f"{scope.key(key)}: {scope.value(value)}" for key, value in table.rows]
-        name = scope.table(f"{table.name}_of", Group("{", rows, "}", packed=True))
+        if (name := self._listings.get(tuple(rows))) is None:
+            name = scope.table(f"{table.name}_of", Group("{", rows, "}", packed=True))
+            self._listings[tuple(rows)] = name
 
         def lookup(*parts: str) -> Code:
             key = parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
@@ -185,8 +188,8 @@ class Steps:
             otherwise = f"{values}[0]"
         else:
             otherwise = scope.value(0 if scope.types[variable.value].is_number else START)
-        offset = position_offset(selector, scope.program.variables)
-        if offset is not None and selector.span == "all":
+        offset = shift_of(selector, scope.program.variables)
+        if offset is not None:
             return scope.call("shift", values, str(offset), f"otherwise={otherwise}")
         return scope.call("lookup", values, self._selection(selector), f"otherwise={otherwise}")
 
