@@ -19,7 +19,7 @@ lint: $(VENV)/.installed-dev
 bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/kernel.py
 	$(BIN)/python benchmarks/learning.py
-	$(BIN)/python benchmarks/verify.py
+	$(BIN)/python benchmarks/verify.py examples/sort sort
 
 examples: $(VENV)/.installed
 	$(BIN)/python examples/regenerate.py
