@@ -79,16 +79,30 @@ def _names_for(variable: s.Variable, earlier: list[s.Variable]) -> list[str]:
             return ["phrase"]
         case s.Table(_, inputs) | s.Intervals(_, inputs):
             return ["_with_".join(inputs), f"pair_{_table_noun(variable)}"]
+        case s.Formula(_, left, "==", 0) if key := _counted_repeats(left, earlier):
+            return [f"is_first_{key}", "is_first"]
         case s.Formula(_, left, op, right):
             word, short = _OPERATORS[op]
             if right == 0 and op in _SIGNS:
                 return [f"{_word(left)}_is_{_SIGNS[op]}", f"is_{_SIGNS[op]}"]
             tail = f"{word}_{_word(right)}"
             return [f"{_word(left)}_{tail}", *([] if isinstance(right, str) else [tail]), short]
+        case s.Choose(_, _, 1, -1) | s.Choose(_, _, -1, 1):
+            return ["step"]
         case s.Choose(_, condition, then, _):
             return [f"{_word(then)}_if_{condition}", "choice"]
         case s.Vote():
             return ["guess"]
+
+
+def _counted_repeats(name: Operand, variables: list[s.Variable]) -> str | None:
+    """The variable whose earlier occurrences `name` counts, if it does."""
+    for variable in variables:
+        if variable.name == name and isinstance(variable, s.Sum) and variable.value is None:
+            key = variable.selector.key
+            if variable.selector == s.Selector(key, key, s.Relation("=="), "before"):
+                return key
+    return None
 
 
 def _joins_text(table: s.Table) -> bool:

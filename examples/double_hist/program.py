@@ -1,0 +1,81 @@
+# This program labels each token. It needs only Python's standard library.
+# Call run(tokenize(text)), or run it with one input as arguments or many on stdin.
+#
+# Learned by tprog 0.1.0 from double_hist, with method auto.
+# Data: 18,000 examples of 1 to 7 tokens, hash 1418f8899f979e44.
+# Accuracy: train 100%, valid 100%, test 100%.
+# Verification: Agrees with double_hist on all 335,922 inputs of up to 7 tokens over 6 symbols.
+# It takes input of any length.
+
+import enum
+import sys
+
+
+def run(tokens):
+    # The token, or UNKNOWN if it is not listed.
+    token = known(tokens, {"0", "1", "2", "3", "4", "5"})
+    # The number of earlier positions whose token is this token.
+    same_token_count_before = count(
+        select(token, token, lambda mine, other: other == mine, span=before),
+    )
+    # Whether same_token_count_before is 0.
+    is_first_token = [a == 0 for a in same_token_count_before]
+    # The number of positions whose token is this token.
+    same_token_count = count(select(token, token, lambda mine, other: other == mine))
+    # The sum of is_first_token over positions whose same_token_count is this same_token_count.
+    is_first_token_sum = add_up(
+        is_first_token,
+        select(same_token_count, same_token_count, lambda mine, other: other == mine),
+    )
+    return is_first_token_sum
+
+
+# Values that no token can equal.
+Marker = enum.Enum("Marker", "START END UNKNOWN")
+START, END, UNKNOWN = Marker
+
+
+def known(words, vocabulary):
+    return [word if word in vocabulary else UNKNOWN for word in words]
+
+
+def no_marker(first, second):
+    return not isinstance(first, Marker) and not isinstance(second, Marker)
+
+
+def anywhere(here, length):
+    return range(length)
+
+
+def before(here, length):
+    return range(here)
+
+
+def select(queries, keys, test, span=anywhere, prefer=None):
+    """For each position, the positions in its span whose key passes the test. No marker does."""
+    for here, query in enumerate(queries):
+        found = [j for j in span(here, len(keys)) if no_marker(query, keys[j])]
+        found = [j for j in found if test(query, keys[j])]
+        if prefer and found:
+            best = prefer(keys[j] for j in found)
+            found = [j for j in found if keys[j] == best]
+        yield found
+
+
+def count(selection):
+    return [len(found) for found in selection]
+
+
+def add_up(values, selection):
+    return [sum(values[j] for j in found) for found in selection]
+
+
+def tokenize(text: str) -> list[str]:
+    """Split at spaces, or into characters if there are none."""
+    tokens = text.split()
+    return list(tokens[0]) if len(tokens) == 1 else tokens
+
+
+if __name__ == "__main__":
+    for text in [" ".join(sys.argv[1:])] if sys.argv[1:] else sys.stdin:
+        print(*run(tokenize(text)))

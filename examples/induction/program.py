@@ -1,0 +1,85 @@
+# This program labels each token. It needs only Python's standard library.
+# Call run(tokenize(text)), or run it with one input as arguments or many on stdin.
+#
+# Learned by tprog 0.1.0 from induction, with method auto.
+# Data: 18,000 examples of 9 tokens, hash 84984547857956e3.
+# Accuracy: train 100%, valid 100%, test 100%.
+# Verification: Agrees with induction on all 209,304 inputs of up to 9 tokens over 8 symbols.
+# It takes input of any length.
+
+import enum
+import sys
+
+
+def run(tokens):
+    # The token, or UNKNOWN if it is not listed.
+    token = known(tokens, {"0", "1", "2", "3", "a", "b", "c", "d"})
+    # The token one position earlier.
+    previous_token = shift(token, -1, otherwise=START)
+    # The token at the closest earlier position whose previous_token is this token.
+    answer = lookup(
+        token,
+        select(token, previous_token, lambda mine, other: other == mine, span=before),
+        otherwise=START,
+    )
+    return [a if a in LABELS else "unk" for a in answer]
+
+
+# Values that no token can equal.
+Marker = enum.Enum("Marker", "START END UNKNOWN")
+START, END, UNKNOWN = Marker
+
+
+def known(words, vocabulary):
+    return [word if word in vocabulary else UNKNOWN for word in words]
+
+
+def no_marker(first, second):
+    return not isinstance(first, Marker) and not isinstance(second, Marker)
+
+
+def anywhere(here, length):
+    return range(length)
+
+
+def before(here, length):
+    return range(here)
+
+
+def select(queries, keys, test, span=anywhere, prefer=None):
+    """For each position, the positions in its span whose key passes the test. No marker does."""
+    for here, query in enumerate(queries):
+        found = [j for j in span(here, len(keys)) if no_marker(query, keys[j])]
+        found = [j for j in found if test(query, keys[j])]
+        if prefer and found:
+            best = prefer(keys[j] for j in found)
+            found = [j for j in found if keys[j] == best]
+        yield found
+
+
+def lookup(values, selection, otherwise):
+    """The value at the closest position selected: the earlier of two, and its own last."""
+    return [
+        values[min(found, key=lambda j: abs(j - here) or len(values))] if found else otherwise
+        for here, found in enumerate(selection)
+    ]
+
+
+def shift(values, offset, otherwise):
+    """The value `offset` positions away."""
+    length = len(values)
+    return [values[j] if 0 <= j < length else otherwise for j in range(offset, length + offset)]
+
+
+def tokenize(text: str) -> list[str]:
+    """Split at spaces, or into characters if there are none."""
+    tokens = text.split()
+    return list(tokens[0]) if len(tokens) == 1 else tokens
+
+
+LABELS = ["0", "1", "2", "3", "unk"]
+
+
+if __name__ == "__main__":
+    for text in [" ".join(sys.argv[1:])] if sys.argv[1:] else sys.stdin:
+        print(*run(tokenize(text)))
