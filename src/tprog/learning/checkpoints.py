@@ -68,10 +68,10 @@ class Checkpoints:
             (self.folder / f"{name}.state").unlink(missing_ok=True)
 
     def once(self, name: str, kind: type[T], compute: Callable[[], T], monitor: Monitor) -> T:
-        """The kept result, or a new one, which is kept unless it was cut short."""
+        """The kept result, or a new one, which is kept unless any work so far was cut short."""
         if (result := self.get(name, kind)) is None:
             result = compute()
-            if not monitor.should_stop():
+            if not (monitor.should_stop() or monitor.stopped_by):
                 self.put(name, result)
         return result
 

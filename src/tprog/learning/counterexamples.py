@@ -37,6 +37,8 @@ def learn_from_failures(stages: Stages, chosen: Candidate, spec: Spec) -> Checke
         failed = latest.verification
         if not failed or not failed.failures or latest.chosen.train.accuracy < 1:
             break
+        if monitor.should_stop():
+            break
         inputs = [list(example.tokens) for example in failed.counterexamples]
         added += len(inputs)
         monitor.note(f"Verifying found {failed.failures:,} failures; learning from {len(inputs)}.")
@@ -54,7 +56,7 @@ def _verify(candidate: Candidate, spec: Spec, seed: int, monitor: Monitor) -> Ve
     if monitor.should_stop():
         return None
     thorough = candidate.valid.accuracy == 1 and spec.count() <= _EXHAUSTIVE
-    return verify(
+    result = verify(
         candidate.final,
         spec,
         budget=_EXHAUSTIVE if thorough else _SAMPLE,
@@ -62,11 +64,13 @@ def _verify(candidate: Candidate, spec: Spec, seed: int, monitor: Monitor) -> Ve
         limit=_ADDED_EACH_ROUND,
         monitor=monitor,
     )
+    return result if result.checked else None
 
 
 def _failure_rate(checked: Checked) -> float:
     result = checked.verification
-    return result.failures / result.checked if result and result.checked else 1
+    # A check that was stopped saw only the shortest inputs, which flatter a program.
+    return result.failures / result.checked if result and not result.stopped else 1
 
 
 def _with_examples(stages: Stages, spec: Spec, inputs: list[list[str]], number: int) -> Stages:

@@ -57,6 +57,7 @@ def _choose(stages: Stages) -> Candidate:
     if (best := stages.shortlist.best()) is not None:
         limit = stages.settings.max_entries
         if limit is not None and best.entries > limit:
+            stages.checkpoints.discard()  # they would stand in the way of the remedy
             raise TprogError(
                 f"The smallest program has {best.entries} entries. Raise --max-entries."
             )
@@ -65,6 +66,7 @@ def _choose(stages: Stages) -> Candidate:
         raise KeyboardInterrupt
     if stages.monitor.stopped_by == "time":
         raise TprogError("The time ran out before training began. Raise --time.")
+    stages.checkpoints.discard()
     raise TprogError("Every restart ended with a NaN. Lower --learning-rate.")
 
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tprog.data.dataset import Problem
@@ -21,7 +21,7 @@ from tprog.transformer.options import Options
 if TYPE_CHECKING:
     from tprog.data.vectors import Vectors
     from tprog.transformer.start import Start
-    from tprog.transformer.training import Trained
+    from tprog.transformer.training import Plan, Trained
 
 # Tokens are symbols, rather than words, if there are few and each is seen often.
 _MAX_SYMBOLS = 128
@@ -59,6 +59,8 @@ class Stages:
             self._train({**self.sizes, "method": settings.method}, self._vectors, settings.init)
             return
         if self.symbols:
+            if settings.method == "auto" and settings.network and self._is_short:
+                self._plan(_NETWORK, Monitor())  # refuse a bad size now, not after the search
             left = self.monitor.seconds_left()
             start = [settings.init] if isinstance(settings.init, Program) else []
             self.search("search", start, seconds=left and left * _SEARCH_SHARE)
@@ -75,12 +77,17 @@ class Stages:
     ) -> None:
         from tprog.search.grow import search
 
-        monitor = SubMonitor(self.monitor)
-        monitor.limit_time(seconds)
-        searching = partial(search, self.problem, start=start or None, effort=effort)
-        self._offer(stage, lambda: searching(**self._common(), monitor=monitor), monitor)
-        if monitor.stopped_by == "time":
-            self.monitor.cut_short("time")
+        def find() -> Found:
+            monitor = SubMonitor(self.monitor)
+            monitor.limit_time(seconds)
+            found = search(
+                self.problem, start=start or None, effort=effort, monitor=monitor, **self._common()
+            )
+            if monitor.stopped_by == "time":
+                self.monitor.cut_short("time")
+            return found
+
+        self._offer(stage, find)
 
     def _fit_text(self) -> None:
         def fit() -> Found:
@@ -94,16 +101,16 @@ class Stages:
                 **self._common(),
             )
 
-        self._offer("text", fit, self.monitor)
+        self._offer("text", fit)
 
     def _common(self) -> dict[str, Any]:
         s = self.settings
         return {"seed": s.seed, "max_entries": s.max_entries, "jobs": s.job_count}
 
-    def _offer(self, stage: str, learn: Callable[[], Found], monitor: Monitor) -> None:
+    def _offer(self, stage: str, learn: Callable[[], Found]) -> None:
         if self.monitor.stopped_by == "interrupt":
             return
-        found = self.checkpoints.once(stage.replace(" ", "-"), Found, learn, monitor)
+        found = self.checkpoints.once(stage.replace(" ", "-"), Found, learn, self.monitor)
         self.shortlist.answers.append(Candidate(found.best, stage, self.problem, found.refitted))
         others = (program for program in found.front if program != found.best)
         self.shortlist.smaller += (Candidate(program, stage, self.problem) for program in others)
@@ -115,11 +122,9 @@ class Stages:
         init: "Program | Start | None" = None,
     ) -> None:
         from tprog.learning.restarts import train_restarts
-        from tprog.transformer.training import plan
 
         settings, monitor = self.settings, self.monitor
-        options = Options(**{**defaults, **settings.network})
-        planned = plan(self.problem, options, vectors, init, monitor)
+        planned = self._plan(defaults, monitor, vectors, init)
         self.options = planned.options
         self.restarts = train_restarts(
             planned, settings.seed, self.workers, self.checkpoints, monitor
@@ -128,6 +133,18 @@ class Stages:
             Candidate(trained.program, "network", self.problem) for trained in self.restarts
         )
 
+    def _plan(
+        self,
+        defaults: Mapping[str, Any],
+        monitor: Monitor,
+        vectors: "Vectors | None" = None,
+        init: "Program | Start | None" = None,
+    ) -> "Plan":
+        from tprog.transformer.training import plan
+
+        options = Options(**{**defaults, **self.settings.network})
+        return plan(self.problem, options, vectors, init, monitor)
+
     def _settled(self) -> bool:
         best = self.shortlist.best()
         return best is not None and (best.exact or self.monitor.should_stop())
@@ -135,8 +152,11 @@ class Stages:
     def _looks_algorithmic(self) -> bool:
         """Whether heads and counts beat weighted words: only then may a network find more."""
         scores = {c.stage: headline(c.valid) for c in self.shortlist.answers}
-        longest = max(map(len, self.problem.train.sequences))
-        return scores.get("search", -1) > scores.get("text", 0) and longest <= _NETWORK_LENGTH
+        return scores.get("search", -1) > scores.get("text", 0) and self._is_short
+
+    @property
+    def _is_short(self) -> bool:
+        return max(map(len, self.problem.train.sequences)) <= _NETWORK_LENGTH
 
     @cached_property
     def symbols(self) -> tuple[str, ...] | None:
