@@ -8,8 +8,9 @@ from typing import Any
 
 from tprog.api.program import Program
 from tprog.api.result import Result
-from tprog.errors import require_extra
+from tprog.errors import TprogError, require_extra
 from tprog.monitor import Monitor
+from tprog.program.program import Program as BareProgram
 from tprog.program.storage import read_model
 
 PathLike = str | os.PathLike[str]
@@ -46,6 +47,8 @@ def learn(
     from tprog.learning.settings import Settings
     from tprog.transformer.options import Options
 
+    if not isinstance(init, BareProgram | str | os.PathLike | None):
+        raise TprogError("init must be a Program, such as result.program, or its folder.")
     stated = given(options, (*READING, *Options.__struct_fields__))
     settings = Settings(
         method=method,
@@ -80,7 +83,7 @@ def load_transformer(path: PathLike) -> Any:
 
 
 def _monitor(progress: bool | Monitor) -> AbstractContextManager[Monitor]:
-    if progress is True:
+    if progress and not isinstance(progress, Monitor):
         from tprog.progress import ProgressDisplay
 
         return ProgressDisplay()

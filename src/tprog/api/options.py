@@ -1,5 +1,6 @@
 """Sorting keyword options into those for reading data and those for the network."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -11,11 +12,12 @@ from tprog.errors import TprogError, did_you_mean
 from tprog.program.program import Program
 
 T = TypeVar("T")
+P = TypeVar("P", bound=Program)
 
 READING = ReadOptions.__struct_fields__
 # What a program's training data was read with, and later data most likely needs too.
 _FOR_FILES = ("text_column", "label_column", "label_case", "multi_label")
-_FOR_SPECS = ("vocab_size", "max_length", "alphabet")
+FOR_SPECS = ("vocab_size", "max_length", "alphabet")
 
 
 def plain(value: Any) -> Any:
@@ -33,6 +35,8 @@ def given(options: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
 
 
 def _frozen(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, str) or not isinstance(value, Iterable):
         return value
     items = map(plain, value)
@@ -43,6 +47,12 @@ def reading(options: Mapping[str, Any]) -> ReadOptions:
     return ReadOptions(**given(options, READING))
 
 
+def with_tokenizer(program: P, options: ReadOptions) -> P:
+    """The program, splitting text as `options` say if they do."""
+    same = options.tokenize in (None, program.tokenizer)
+    return program if same else program.replace(tokenizer=options.tokenize)
+
+
 def as_in_training(program: Program, options: ReadOptions, source: Any) -> ReadOptions:
     """`options`, filled in with those that the program's own data was read with."""
     from tprog.data.spec import names_spec
@@ -51,7 +61,7 @@ def as_in_training(program: Program, options: ReadOptions, source: Any) -> ReadO
     if names_spec(source):
         name = source if isinstance(source, str) else getattr(source, "__name__", "")
         same = name.rpartition("/")[2] == program.provenance.source
-        inherited = _FOR_SPECS if same else ()
+        inherited = FOR_SPECS if same else ()
         if options.alphabet or options.vocab_size:
             inherited = inherited[1:2]
     recorded = program.provenance.settings

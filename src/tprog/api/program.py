@@ -1,7 +1,7 @@
 """A program with everything that can be done to it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -116,13 +116,15 @@ class Program(BareProgram, frozen=True):
         return self.to_python()
 
     def _sequences(self, inputs: Iterable[Input]) -> list[Sequence[str]]:
-        if isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable):
+        if hasattr(inputs, "columns"):  # iterating over a table gives its columns' names
+            raise TprogError("Give the column that holds the inputs, not the whole table.")
+        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
             raise TprogError("Give a list of inputs, such as [text] or [tokens].")
         return list(map(self._tokens, inputs))
 
     def _tokens(self, text: Input) -> list[str]:
         if isinstance(text, str):
             return self.tokenize(text)
-        if isinstance(text, bytes) or not isinstance(text, Iterable):
+        if isinstance(text, bytes | Mapping) or not isinstance(text, Iterable):
             raise TprogError(f"An input is a text or a list of tokens, not {text!r:.60}.")
         return list(map(str, text))

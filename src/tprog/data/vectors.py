@@ -58,6 +58,14 @@ def read_vectors(
     return Vectors(list(rows), matrix if len(rows) == len(words) else matrix[list(rows.values())])
 
 
+def check_vectors(source: str | Path) -> None:
+    """Refuse a file that is missing or does not begin with a vector, without reading it all."""
+    path = Path(source).expanduser()
+    if source != "glove" and not path.is_fifo():  # a pipe can be read only once
+        with open_file(path) as stream:
+            _first_vector(path, enumerate(stream, 1))
+
+
 def _glove(monitor: Monitor) -> Path:
     local = find_local("glove", ("glove.840B.300d.txt", GLOVE.name))
     return local or fetch("glove", [GLOVE], monitor) / GLOVE.name

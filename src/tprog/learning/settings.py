@@ -50,6 +50,8 @@ class Settings(Struct, frozen=True, kw_only=True):
             check_whole("--jobs", self.jobs, 1, MAX_JOBS)
         if self.time is not None and not _is_positive(self.time):
             raise TprogError(f"--time must be a number of seconds above 0, not {self.time!r}.")
+        if self.causal not in (None, True, False):
+            raise TprogError(f"causal must be True or False, not {self.causal!r}.")
         self._check_class_weight()
         if self.method in NETWORK_METHODS:
             for flag in ("max_entries", "class_weight"):
