@@ -11,7 +11,11 @@ from tprog.errors import TprogError
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    write_together({path: content})
+    """A link is followed, and a pipe or a device such as /dev/stdout is written, not replaced."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    else:
+        write_together({Path(os.path.realpath(path)) if path.is_symlink() else path: content})
 
 
 def write_together(contents: Mapping[Path, str | bytes]) -> None:

@@ -39,7 +39,7 @@ class ProgressDisplay(Monitor):
         with self._lock:
             repeated, self._name, self._total, self._done = name == self._name, name, total, 0
             self._begun = self._logged = time.monotonic()
-            if sys.stderr.isatty() or "ipykernel" in sys.modules:
+            if self._bar or sys.stderr.isatty() or "ipykernel" in sys.modules:
                 self._bar = self._bar or _start_bar()
                 for task in self._bar.task_ids:
                     self._bar.remove_task(task)

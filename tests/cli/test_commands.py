@@ -1,6 +1,7 @@
 """The installed command, on programs written by hand."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from support.command import TPROG, refusal, tprog, write_examples
 from support.written import FRAMED, REVERSE, SENTIMENT, SORT, sorting
 
 from tprog import Program
+from tprog.program.program import Provenance
 
 
 @pytest.fixture
@@ -26,6 +28,41 @@ def test_predict_gives_a_line_for_each_text_line_or_row(saved, tmp_path):
     (tmp_path / "new.csv").write_text('id,text\n1,"not good,\nat all"\n2,quite good\n')
     done = tprog("predict", saved(SENTIMENT), "--input", tmp_path / "new.csv")
     assert done.stdout == "negative\npositive\n"
+
+
+def test_predict_and_eval_can_split_text_another_way(saved, tmp_path):
+    folder = saved(SORT.replace(tokenizer="whitespace"))
+    assert tprog("predict", folder, "312", "--tokenize", "chars").stdout == "1 2 3\n"
+    program, joined = Program._of(SENTIMENT), [("not,good", "negative")]
+    scores = [program.score(joined, tokenize=way) for way in ("words", "whitespace")]
+    for score, way in zip(scores, ("words", "whitespace"), strict=True):
+        assert score == program.replace(tokenizer=way).score(joined)
+    assert scores[0] != scores[1]
+
+
+def test_a_column_number_from_training_cuts_tables_but_not_sentences(saved, tmp_path):
+    folder = saved(SENTIMENT.replace(provenance=Provenance(settings={"text_column": "2"})))
+    for content, text in (("bad,good\n8,fine", "bad,good"), ("bad\tgood\n8\tfine", "good")):
+        (tmp_path / "new.txt").write_text(content)
+        done = tprog("predict", folder, "--input", tmp_path / "new.txt", "--scores")
+        scores = json.loads(done.stdout.splitlines()[0])["scores"]
+        assert list(scores.values()) == list(Program._of(SENTIMENT).predict_proba([text])[0])
+    assert "text in column 2" in done.stderr
+
+
+def test_export_writes_into_a_pipe_or_through_a_link(saved, tmp_path):
+    folder, pipe, link = saved(SORT), tmp_path / "pipe", tmp_path / "link.py"
+    os.mkfifo(pipe)
+    link.symlink_to(tmp_path / "real.py")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        tprog("export", folder, "-o", pipe)
+        tprog("export", folder, "-o", link)
+        assert reader.read() == (tmp_path / "real.py").read_text() == Program._of(SORT).to_python()
+
+
+def test_eval_says_which_inputs_of_a_task_it_scores(saved):
+    done = tprog("eval", saved(SORT), "sort", "--max-length", 3, "--json")
+    assert f"test split of seed 0, {json.loads(done.stdout)['examples']} of 155" in done.stderr
 
 
 def test_predict_scores_are_the_probabilities(saved):

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from tprog.analysis import verify as verifier
-from tprog.api.options import as_in_training, read_as_in_training, reading
+from tprog.api.options import as_in_training, read_as_in_training, reading, with_tokenizer
 from tprog.data.options import ReadOptions
 from tprog.data.scores import evaluate
 from tprog.data.sources import load_for
@@ -25,6 +25,7 @@ from tprog.program.storage import read_model
 def score(
     program: Program, source: Any, options: Mapping[str, Any], monitor: Monitor | None
 ) -> dict[str, Any]:
+    program = with_tokenizer(program, reading(options))
     seed = program.provenance.settings.get("seed", 0)
     dataset = read_as_in_training(
         program, source, options, lambda o: load_for(program, source, o, seed=seed, monitor=monitor)

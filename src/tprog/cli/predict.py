@@ -39,15 +39,14 @@ def predict(
 ) -> None:
     """Label texts, a file or standard input, with one line for each input."""
     from tprog.api import load
+    from tprog.api.options import reading, with_tokenizer
     from tprog.program.interpreter import check_lengths
 
-    program = load(folder)
+    options = o.reading_options(context.params)
+    program = with_tokenizer(load(folder), reading(options))
     if texts and file:
         raise TprogError("Give either texts or --input, not both.")
-    if texts:
-        sequences = list(map(program.tokenize, texts))
-    else:
-        sequences = _read(program, file, o.reading_options(context.params))
+    sequences = list(map(program.tokenize, texts)) if texts else _read(program, file, options)
     check_lengths(program, sequences)
     answers = program.predict(sequences)
     if not (json or scores):
@@ -65,13 +64,19 @@ def predict(
 
 
 def _read(program: "Program", file: Path | None, options: dict[str, Any]) -> list[list[str]]:
-    from tprog.api.options import read_as_in_training, reading
-    from tprog.data.unlabelled import read_unlabelled
+    from tprog.api.options import as_in_training, read_as_in_training, reading
+    from tprog.data.unlabelled import is_plain_text, read_unlabelled
     from tprog.progress import ProgressDisplay
 
-    display = ProgressDisplay(quiet=True)
+    display, stated = ProgressDisplay(), reading(options)
     if file is None or file == Path("-"):
-        return read_unlabelled(sys.stdin.buffer, program, reading(options), display)
+        if sys.stdin.isatty():
+            display.note("Type one input on each line, and end with Ctrl-D.")
+        return read_unlabelled(sys.stdin.buffer, program, stated, display)
+    # A column's number from training would cut plain sentences at their commas.
+    inherits = as_in_training(program, stated, file) != stated
+    if inherits and file.is_file() and is_plain_text(file, program, stated):
+        return read_unlabelled(file, program, stated, display)
     return read_as_in_training(
         program, file, options, lambda read: read_unlabelled(file, program, read, display)
     )

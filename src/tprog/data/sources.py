@@ -161,7 +161,8 @@ def _held_out(source: Any, split: str, request: Request, seed: int, monitor: Mon
     check_kind(spec.kind, request.kind, spec.name)
     whole = origin.parts["train"]
     part = cut(whole, [HELD_OUT] * 2, rng)[1 + (split == "test")] or whole
-    return Loaded(match_labels(part, request.labels, request.options), ())
+    note = f"{spec.name}: the {split} split of seed {seed}, {len(part):,} of {len(whole):,} inputs"
+    return Loaded(match_labels(part, request.labels, request.options), (note,))
 
 
 def _learnable_labels(dataset: Dataset, name: str) -> tuple[Label, ...]:

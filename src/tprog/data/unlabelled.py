@@ -8,7 +8,8 @@ from typing import IO
 from tprog.data.options import ReadOptions
 from tprog.data.readers.file import read_file
 from tprog.data.readers.lines import PLAIN
-from tprog.data.readers.rows import Request
+from tprog.data.readers.rows import Request, Rows
+from tprog.errors import TprogError
 from tprog.monitor import Monitor
 from tprog.program.program import Program
 from tprog.program.text import TOKENIZERS
@@ -21,11 +22,24 @@ def read_unlabelled(
     monitor: Monitor | None = None,
 ) -> list[list[str]]:
     """The tokens of every row or line, in order. Any labels are ignored."""
-    request = Request.expecting(options, program.kind, program.labels, program.tokenizer)
     file = Path(source) if isinstance(source, str | os.PathLike) else source
-    rows = read_file(file, replace(request, labelled=False, symbols=frozenset(program.alphabet)))
+    rows = _rows(file, program, options)
     found, remarks = rows.report.found, rows.report.remarks
     if monitor and PLAIN not in found:
         monitor.note("; ".join([f"Read as: {', '.join(found)}", *remarks]))
     split = TOKENIZERS[program.tokenizer]
     return [split(given) if isinstance(given, str) else given for given in rows.inputs]
+
+
+def is_plain_text(file: Path, program: Program, options: ReadOptions) -> bool:
+    """Whether the file would be read as one input on each line, and has no columns by tabs."""
+    try:
+        rows = _rows(file, program, options)
+    except TprogError:
+        return False
+    return PLAIN in rows.report.found and not all("\t" in line for line in rows.inputs if line)
+
+
+def _rows(file: Path | IO[bytes], program: Program, options: ReadOptions | None) -> Rows:
+    request = Request.expecting(options, program.kind, program.labels, program.tokenizer)
+    return read_file(file, replace(request, labelled=False, symbols=frozenset(program.alphabet)))
