@@ -1,8 +1,8 @@
 import json
 
 import pytest
-
 from support.command import contents, refusal, start, tprog, wait_until
+
 from tprog.data.sources import ReadOptions, load_splits
 from tprog.experiments.case_study import starting_point
 from tprog.experiments.cells import Outcome

@@ -1,6 +1,6 @@
 import pytest
-
 from support.command import examples, reviews
+
 from tprog.data.sources import load_splits
 from tprog.learning.checkpoints import Slot
 from tprog.monitor import Monitor

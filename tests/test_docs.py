@@ -1,0 +1,59 @@
+"""The manual's commands, code and links, and the examples, as a newcomer meets them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tprog
+from tprog.data.tasks import TASKS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "examples" / "README.md"]
+
+
+def blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def test_the_tutorial_runs_as_written(tmp_path):
+    (tmp_path / "examples").mkdir()
+    shutil.copy(ROOT / "examples" / "tickets.csv", tmp_path / "examples")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "check": True}
+    script = "".join(blocks("docs/tutorial.md", "sh"))
+    shown = subprocess.run(["sh", "-ec", script], stdout=subprocess.PIPE, text=True, **options)
+    assert '\ndelivery\n{"label": "billing"' in shown.stdout
+    subprocess.run([sys.executable, "-c", blocks("docs/tutorial.md", "python")[-1]], **options)
+    assert (tmp_path / "runs" / "mended" / "program.py").exists()
+
+
+@pytest.mark.parametrize("page", ["docs/language.md", "docs/usage.md"])
+def test_the_python_on_a_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (code,) = blocks(page, "python")
+    assert "assert" in code
+    exec(code, {})
+
+
+def test_the_readme_opens_with_a_learned_program():
+    assert blocks("README.md", "python")[0] in (ROOT / "examples/sort/program.py").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_each_example_is_its_model_exported(task):
+    folder = ROOT / "examples" / task
+    program = tprog.load(folder)
+    assert program.to_python() == (folder / "program.py").read_text()
+    assert program.score(task)["accuracy"] > 0.95
