@@ -131,8 +131,9 @@ def test_an_unwritable_folder_is_found_before_training(tmp_path):
     assert "Cannot write" in done.stderr and "Training" not in done.stderr
 
 
-def test_a_time_cap_returns_the_best_program_so_far(tmp_path):
-    tprog("learn", *SMALL, *TINY, "--steps", 10**8, "--time", 2, "-o", tmp_path)
+@pytest.mark.parametrize("seconds", [0.001, 3])
+def test_a_time_cap_returns_the_best_program_so_far(tmp_path, seconds):
+    tprog("learn", *SMALL, *TINY, "--steps", 10**8, "--time", seconds, "-o", tmp_path)
     assert metrics(tmp_path)["stopped_by"] == "time"
     assert len(run_exported(tmp_path, "2 1").split()) == 2
 

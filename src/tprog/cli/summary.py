@@ -32,10 +32,11 @@ def print_summary(result: Result, folder: Path) -> None:
             f"The relaxed network scored {percent(network['relaxed_accuracy'])} on validation; "
             f"discretising changed that by {-100 * network['discretising_loss']:+.2f} points."
         )
-    remarks.append(
-        f"Learned in {metrics['seconds']:.1f} s: {metrics['lines']:,} lines, "
-        f"{metrics['variables']:,} variables, {metrics['entries']:,} entries. Saved in {folder}."
+    nouns = {"lines": "line", "variables": "variable", "entries": "entry"}
+    sizes = (
+        f"{metrics[many]:,} {one if metrics[many] == 1 else many}" for many, one in nouns.items()
     )
+    remarks.append(f"Learned in {metrics['seconds']:.1f} s: {', '.join(sizes)}. Saved in {folder}.")
     print("\n".join(printable(remark) for remark in remarks if remark))
 
 

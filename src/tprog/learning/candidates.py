@@ -5,12 +5,15 @@ from functools import cached_property
 from typing import Any
 
 from tprog.data.dataset import Dataset, Problem
+from tprog.data.labels import count_labels
 from tprog.data.scores import Scores, headline, score
+from tprog.program import syntax
 from tprog.program.interpreter import predict
 from tprog.program.naming import name_variables
 from tprog.program.program import Program
 from tprog.program.rewrite import simplify
 from tprog.program.size import entries, loc
+from tprog.program.values import label_key
 
 
 def tidy(program: Program) -> Program:
@@ -66,6 +69,20 @@ class Candidate:
     @property
     def exact(self) -> bool:
         return self.valid.accuracy == 1 and self.train.accuracy == 1
+
+
+def commonest_label(problem: Problem) -> Candidate:
+    """The program that needs no learning."""
+    label, _ = max(count_labels(problem.train), key=lambda pair: pair[1])
+    bias = tuple(int(label_key(each) == label_key(label)) for each in problem.labels)
+    program = Program(
+        variables=(),
+        readout=syntax.Scores(bias, ()),
+        labels=problem.labels,
+        kind=problem.train.kind,
+        tokenizer=problem.train.tokenizer,
+    )
+    return Candidate(program, "constant", problem)
 
 
 @dataclass

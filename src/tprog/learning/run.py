@@ -9,7 +9,7 @@ import msgspec
 from tprog.data.sources import Splits
 from tprog.errors import TprogError, as_flag
 from tprog.export.python import count_lines, to_python
-from tprog.learning.candidates import Candidate, score_all
+from tprog.learning.candidates import Candidate, commonest_label, score_all
 from tprog.learning.checkpoints import Checkpoints
 from tprog.learning.counterexamples import Checked, learn_from_failures
 from tprog.learning.settings import Settings
@@ -54,7 +54,11 @@ def learn_program(
 
 
 def _choose(stages: Stages) -> Candidate:
-    if (best := stages.shortlist.best()) is not None:
+    best, interrupted = stages.shortlist.best(), stages.monitor.stopped_by == "interrupt"
+    # A constant answer is no reason to replace an earlier result.
+    if interrupted and (best is None or not best.program.variables):
+        raise KeyboardInterrupt
+    if best is not None:
         limit = stages.settings.max_entries
         if limit is not None and best.entries > limit:
             stages.checkpoints.discard()  # they would stand in the way of the remedy
@@ -62,10 +66,10 @@ def _choose(stages: Stages) -> Candidate:
                 f"The smallest program has {best.entries} entries. Raise --max-entries."
             )
         return best
-    if stages.monitor.stopped_by == "interrupt":
-        raise KeyboardInterrupt
     if stages.monitor.stopped_by == "time":
-        raise TprogError("The time ran out before training began. Raise --time.")
+        stages.monitor.warn("The time ran out before training began, so the answer is a constant.")
+        stages.shortlist.answers.append(commonest_label(stages.problem))
+        return stages.shortlist.answers[0]
     stages.checkpoints.discard()
     raise TprogError("Every restart ended with a NaN. Lower --learning-rate.")
 

@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 
+from tprog.compiling import loops_folder
 from tprog.data.dataset import Dataset, Problem
 from tprog.monitor import Monitor
 from tprog.program import syntax as s
@@ -46,6 +47,8 @@ def search(
     for program in filter(can_lift, start or ()):
         groups.setdefault(program.markers, []).append(program)
     limit = effort * allowance(problem)
+    if not any(loops_folder().glob("*/kernels.*.nbc")):
+        monitor.note("The first search also compiles its loops, once.")
     monitor.stage("Searching", limit / SECOND)
     growers = []
     for programs in groups.values() or [[]]:

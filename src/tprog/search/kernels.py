@@ -5,14 +5,15 @@ says. The innermost loops run over contiguous values, so that they compile to ve
 """
 
 import numpy as np
-from numba import njit
+
+from tprog.compiling import loop
 
 # Codes up to this one are markers, which no relation matches.
 LAST_MARKER = -30000
 # How many marks `tally` adds at once: one vector of them.
 MARKS = 8
 
-kernel = njit(cache=True, nogil=True)
+kernel = loop()
 
 
 @kernel

@@ -6,14 +6,15 @@ pruning them and for freezing them.
 """
 
 import numpy as np
-from numba import njit
+
+from tprog.compiling import loop
 
 # An example that leads by this many margins sits out the next few sweeps.
 _CLEAR = 1.25
 _SWEEPS_OUT = 3
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@loop(fastmath=True)
 def sweep(
     order: np.ndarray,
     starts: np.ndarray,

@@ -10,11 +10,13 @@ import numba
 from llvmlite import binding
 from numba import types
 
+from tprog.compiling import cached
 from tprog.files import cache_folder
 from tprog.monitor import Monitor
 from tprog.transformer.kernel import records, step
 from tprog.transformer.kernel.lanes import config, cpu_features
 
+_LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _lock = threading.Lock()
 _loaded: list[Any] = []
 
@@ -43,28 +45,18 @@ def _compile(monitor: Monitor) -> Any:
     folder = cache_path()
     if not any(folder.glob("*/*.nbc")):
         monitor.stage("Compiling the kernel (once)")
-    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        kernel = _dispatcher(cache=True)
-    except (OSError, RuntimeError):
-        kernel = _dispatcher(cache=False)
+    uncached = numba.njit(nogil=True, **_LEAN)(step.run_steps)
+    if (kernel := cached(step.run_steps, folder, **_LEAN)) is None:
+        kernel = uncached
         monitor.warn(f"Cannot keep the compiled kernel in {folder}. Set TPROG_CACHE to a folder.")
-    finally:
-        config.CACHE_DIR = before
     try:
         kernel.compile(_signature())
     except Exception as error:  # unpickling a damaged cache can raise nearly anything
         monitor.warn(f"The kernel's cache failed ({error}). Delete {folder} to renew it.")
-        kernel = _dispatcher(cache=False)
+        kernel = uncached
         kernel.compile(_signature())
     kernel.disable_compile()
     return kernel
-
-
-def _dispatcher(cache: bool) -> Any:
-    lean: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return numba.njit(cache=cache, nogil=True, **lean)(step.run_steps)
 
 
 def _signature() -> tuple[Any, ...]:
