@@ -103,10 +103,10 @@ def estimate_seconds(cell: Cell, problem: Problem) -> float:
     lengths = list(map(len, problem.train.sequences))
     options, length = cell.options, 2 + sum(lengths) / len(lengths)
     if cell.method == "auto":
-        return 30
+        return 20
     if cell.method == "standard":
-        return 7e-5 * options["layers"] * options["steps"] * _STANDARD_BATCH * length
+        return 1e-4 * options["layers"] * options["steps"] * _STANDARD_BATCH * length
     tokens = options["steps"] * options["batch_size"]
     if cell.data.is_text:
-        return 4e-5 * tokens * length
-    return 3e-8 * options["layers"] * options["heads"] * tokens * (max(lengths) + 2) ** 2
+        return 3e-5 * tokens * length
+    return 2e-8 * options["layers"] * options["heads"] * tokens * (max(lengths) + 2) ** 2
