@@ -22,6 +22,8 @@ _CASE_STUDY_SIZE = {
 _TEXT = {"tagging": (32, 50, 0.01), "classification": (128, 10, 0.05)}
 _WINDOW = {"tagging": 32, "classification": 64}
 _STANDARD_BATCH = 50
+# A network of heads alone seldom succeeds from one start, so each seed gets many short ones.
+_MANY_RESTARTS = {"steps": 1_500, "restarts": 48}
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Protocol:
             return 1
         # A tiny network is cheap, and succeeds only from some seeds.
         size = NETWORKS[entry.data.name]
-        return 10 if size["layers"] * size["heads"] <= 4 else 3
+        return 10 if size["layers"] == 1 else 3
 
     def _settings(self, entry: Entry, problem: Problem) -> list[dict[str, Any]]:
         if entry.method == "auto":
@@ -63,6 +65,8 @@ class Protocol:
             sizes = NETWORKS[entry.data.name] if entry.written_parts is None else _CASE_STUDY_SIZE
             options = {**sizes, **self._task_network(problem), **entry.switches}
             grid = _NETWORK_GRID if sizes["heads"] > 1 else {}
+            if self.name == "quick" and not sizes["mlps"]:
+                options |= _MANY_RESTARTS
         if self.name == "quick" or not self.grid:
             return [options]
         points = itertools.product(*grid.values())
@@ -106,7 +110,7 @@ def estimate_seconds(cell: Cell, problem: Problem) -> float:
         return 20
     if cell.method == "standard":
         return 1e-4 * options["layers"] * options["steps"] * _STANDARD_BATCH * length
-    tokens = options["steps"] * options["batch_size"]
+    tokens = options["steps"] * options["batch_size"] * options["restarts"]
     if cell.data.is_text:
         return 3e-5 * tokens * length
     return 2e-8 * options["layers"] * options["heads"] * tokens * (max(lengths) + 2) ** 2

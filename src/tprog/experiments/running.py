@@ -173,6 +173,8 @@ def _run(
 
 
 def _estimate(cells: list[Cell], splits: Mapping[Data, Splits], jobs: int) -> str:
+    if not cells:
+        return "No runs are left to do."
     costs = [estimate_seconds(cell, splits[cell.data].problem) for cell in cells]
     minutes = max([sum(costs) / jobs, *costs]) / 60
     time = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{max(minutes, 1):.0f} min"

@@ -18,8 +18,9 @@ def to_markdown(results: Mapping[str, Any]) -> str:
         ours, published = result["ours"], result["published"]
         best, median, low, high = (_number(first, value) for value in ours[first].values())
         label, previous = "" if result["row"] == previous else result["row"], result["row"]
-        row = [label, result["column"], best, _number(first, published.get(first)), median]
-        row += [f"{low}-{high}", str(len(result["runs"]))]
+        row = [label, result["column"], best, _number(first, published.get(first))]
+        seeds = len(result["runs"])
+        row += [median, f"{low}-{high}", str(seeds)] if seeds > 1 else ["", "", "1"]
         for name in others:
             theirs = f" ({_number(name, published[name])})" if name in published else ""
             row.append(_number(name, ours.get(name, {}).get("best")) + theirs)
