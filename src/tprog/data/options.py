@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from tprog.errors import TprogError, did_you_mean
+from tprog.errors import TprogError, as_flag, did_you_mean
 from tprog.program.text import Tokenizer
 
 Format = Literal[
@@ -45,5 +45,5 @@ class ReadOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
         for name, known in choices.items():
             value = getattr(self, name)
             if value is not None and value not in known:
-                flag = "--" + name.replace("_", "-")
+                flag = as_flag(name)
                 raise TprogError(f"{flag} cannot be {value!r}. {did_you_mean(str(value), known)}")

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from tprog.errors import TprogError, did_you_mean
+from tprog.errors import TprogError, as_flag, did_you_mean
 
 Method = Literal["tp", "atp", "score"]
 Backend = Literal["kernel", "torch"]
@@ -70,16 +70,17 @@ class Options(Struct, frozen=True, kw_only=True):
             value = getattr(self, name)
             if value not in get_args(kind) and (value is not None or name == "method"):
                 hint = did_you_mean(str(value), get_args(kind))
-                raise TprogError(f"Unknown {flag(name)} {value!r}. {hint}")
+                raise TprogError(f"Unknown {as_flag(name)} {value!r}. {hint}")
         for name, (least, most) in _RANGES.items():
             value = getattr(self, name)
             if value is not None and (type(value) is not int or not least <= value <= most):
                 raise TprogError(
-                    f"{flag(name)} must be a whole number from {least} to {most:,}, not {value!r}."
+                    f"{as_flag(name)} must be a whole number from {least} to {most:,}, "
+                    f"not {value!r}."
                 )
         for name in ("position_aware", "count_categories", "end_marker"):
             if not isinstance(value := getattr(self, name), bool | None):
-                raise TprogError(f"{flag(name)} must be true or false, not {value!r}.")
+                raise TprogError(f"{as_flag(name)} must be true or false, not {value!r}.")
         for name in ("heads", "mlps"):
             total, numerical = getattr(self, name), getattr(self, f"numerical_{name}")
             if None not in (total, numerical) and numerical > total:
@@ -96,10 +97,6 @@ class Options(Struct, frozen=True, kw_only=True):
             )
         if self.backend == "kernel" and self.device not in (None, "cpu"):
             raise TprogError(f"--device {self.device} needs --backend torch.")
-
-
-def flag(field: str) -> str:
-    return "--" + field.replace("_", "-")
 
 
 def _is_positive(number: object) -> bool:
