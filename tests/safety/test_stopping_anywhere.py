@@ -131,7 +131,7 @@ def test_what_there_is_no_time_for_is_left_out_and_named(tmp_path, step, words, 
 def test_a_network_is_not_begun_without_the_time_to_discretise_it(monkeypatch):
     from tprog.learning import stages
 
-    monkeypatch.setattr(stages, "_DISCRETISING_SECONDS", 1_000)
+    monkeypatch.setattr(stages, "_FINISHING_SECONDS_PER_TOKEN", 1_000)
     with pytest.warns(UserWarning, match="Raise --time"):
         figures = learn("hist", max_length=3, method="tp", time=600).metrics
     assert (figures["stopped_by"], figures["stage"]) == ("time", "constant")

@@ -28,12 +28,10 @@ _EXTRA_WORDS = 50_000
 _SEARCH_SHARE = 0.85
 # Of so few seconds, the rest would not even let the text learner start.
 _TOO_SHORT_TO_SHARE = 4
-# Under --time, what training leaves for discretising and scoring its restarts: about so many
-# seconds for each validation token, and at most this share of the time that is left.
-_DISCRETISING_SECONDS = 1e-4
-_DISCRETISING_SHARE = 0.35
-# That cannot be broken off, so training does not begin if it would end so many seconds too late.
-_DISCRETISING_OVERRUN = 1.5
+# Discretising, scoring and printing a network cannot be broken off. They take about so many seconds
+# for each validation token, and under --time training leaves room for all but the last of them.
+_FINISHING_SECONDS_PER_TOKEN = 1e-4
+_FINISHING_OVERRUN = 0.5
 # The improved network, as `auto` trains it.
 _AUTO_NETWORK = {"method": "tp", "count_categories": True, "restarts": 2, "steps": 2_000}
 # The checkpoint of the test inputs that a learner asked about.
@@ -216,11 +214,11 @@ class Stages:
         seconds = self.monitor.seconds_left()
         if seconds is not None:
             tokens = sum(map(len, self.problem.valid.sequences))
-            discretising = tokens * _DISCRETISING_SECONDS
-            if discretising > max(seconds, 0) + _DISCRETISING_OVERRUN:
+            reserved = max(tokens * _FINISHING_SECONDS_PER_TOKEN - _FINISHING_OVERRUN, 0)
+            if reserved > max(seconds, 0):
                 self.monitor.cut_short("time")
                 return
-            seconds -= min(discretising, seconds * _DISCRETISING_SHARE)
+            seconds -= reserved
         self.shortlist.add("network", self._in_time(train, seconds))
 
     def _learn(

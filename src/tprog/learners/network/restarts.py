@@ -58,8 +58,16 @@ def train_restarts(
         shared = _Shared(plan, seed, checkpoints if workers.local else None)
         results |= run_jobs(workers, _restart, shared, needed, monitor, finished)
     ordered = [trained for _, trained in sorted(results.items()) if trained]
+    ordered = _with_one_unfinished(ordered)
     first_exact = next((i for i, trained in enumerate(ordered) if _is_exact(trained)), len(ordered))
     return ordered[: first_exact + 1]
+
+
+def _with_one_unfinished(restarts: list[Trained]) -> list[Trained]:
+    """Of those that were stopped only the best goes on, as scoring each would delay the end."""
+    stopped = [each for each in restarts if not each.finished]
+    best = max(stopped, key=lambda each: each.valid_accuracy, default=None)
+    return [each for each in restarts if each.finished or each is best]
 
 
 def _restart(shared: _Shared, number: int, monitor: Monitor) -> Trained | None:

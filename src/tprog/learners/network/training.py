@@ -37,6 +37,8 @@ _SNAPSHOT_EXAMPLES = 4096
 # Later restarts begin with random wiring.
 _USUAL_STARTS = 12
 _SAVE_SECONDS = 10
+# A restart that was stopped lists its wide tables on about this many tokens, so as to end soon.
+_HURRIED_SAMPLE_TOKENS = 30_000
 _CURVE_POINTS = 100
 # For the sparsity rate, a sampled weight below this counts as zero.
 _NEGLIGIBLE = 1e-3
@@ -48,8 +50,9 @@ class Trained(Struct, frozen=True):
     """A restart's program, unsimplified.
 
     Both accuracies are on validation: the program's, and that of the relaxed network that it
-    was read from. `loss` lists (step, mean training loss). `sparsity` is the share of sampled
-    weights of discrete choices that were below 0.001, averaged over training.
+    was read from. Unless the restart is `finished`, the first is only its best snapshot's.
+    `loss` lists (step, mean training loss). `sparsity` is the share of sampled weights of
+    discrete choices that were below 0.001, averaged over training.
     """
 
     program: Program
@@ -213,17 +216,22 @@ class _Restart:
         history = self.history
         finished = self.history.done
         steps = min(len(history.losses) * stretch, plan.steps)
+        sample = plan.sample
         if not finished:
             # The extra snapshot comes after saving, so that a resumed run never sees it.
             self.save()
             self.snapshot(steps)
+            sample = sample[:: 1 + sum(map(len, sample)) // _HURRIED_SAMPLE_TOKENS]
         best = self.progress.best
-        program = discretise(plan.architecture, best, plan.vocabulary, plan.frame, plan.sample)
+        program = discretise(plan.architecture, best, plan.vocabulary, plan.frame, sample)
+        accuracy = history.best_accuracy
+        if finished:
+            accuracy = evaluate(program, plan.valid_data).accuracy
         self.engine.load(self.slot, Progress.at_start(best).state)
         setting = plan.schedule.settings(max(history.best_step - 1, 0), max(history.best_step, 1))
         return Trained(
             program=program,
-            valid_accuracy=evaluate(program, plan.valid_data).accuracy,
+            valid_accuracy=accuracy,
             relaxed_accuracy=self.engine.accuracy(
                 self.slot, plan.valid, setting, self.rng(_RELAXED)
             ),
