@@ -75,7 +75,7 @@ def test_hard_kernel_gives_the_programs_labels(case):
     engine = KernelEngine(planned.architecture, 1)
     engine.state(0)[0] = parameters
     # Rounding the readout to integers can turn a near tie.
-    assert engine.accuracy(0, examples, HARD, None) > 0.995
+    assert examples.accuracy(engine.predict([0], examples, HARD, None)[0]) > 0.995
 
 
 def looked_up(table, points):

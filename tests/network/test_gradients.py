@@ -9,6 +9,7 @@ from network.networks import SMALL, random_examples, random_parameters
 from tprog.learners.network.kernel.engine import KernelEngine
 from tprog.learners.network.kernel.grid import padded
 from tprog.learners.network.kernel.lanes import LANES
+from tprog.learners.network.recipe import Recipe
 
 torch = pytest.importorskip("torch")
 from tprog.learners.network.model import Heat, Network, cross_entropy  # noqa: E402
@@ -21,6 +22,7 @@ NETWORKS = {
     "causal": {**ADAPTIVE, "causal": True, "end_marker": False},
     "counts": {"count_categories": True},
     "classifier": {**ADAPTIVE, "classifies": True},
+    "padded classifier": {"classifies": True, "padded_pooling": True},
     "text": {**ADAPTIVE, "embeddings": 2, "words": 20, "cardinality": 9},
     "padded columns": {**ADAPTIVE, "cardinality": 32, "length": 32, "layers": 1},
     "heads alone": {"sums": 0, "mlps": 0, "numerical_mlps": 0, "causal": True},
@@ -54,7 +56,8 @@ def as_torch_reads_it(a, count, pool, starts):
 def test_loss_and_every_gradient_match(switches, heat):
     a, rng = replace(SMALL, **switches), np.random.default_rng(1)
     examples, parameters = random_examples(a, 2 * LANES + 3, rng), random_parameters(a, rng, 0.3)
-    engine = KernelEngine(a, len(examples))
+    by_sequence = heat.sparse_share == 0
+    engine = KernelEngine(a, len(examples), Recipe(loss_by_sequence=by_sequence))
     engine.state(0)[0] = parameters
     setting = np.array([[heat.temperature, heat.sparse_share, heat.uniform_share, 0, 0, 0]], "f4")
     loss, gradient, noise = engine.gradient(examples, setting, rng)
@@ -64,7 +67,7 @@ def test_loss_and_every_gradient_match(switches, heat):
     tokens, targets, sizes = (torch.tensor(x).long() for x in vars(examples).values())
     weights = network.weights(leaf, choice_noise, heat)
     stream = network.stream(weights, tokens, sizes, position_noise, heat)
-    expected = cross_entropy(network.logits(weights, stream, sizes), targets)
+    expected = cross_entropy(network.logits(weights, stream, sizes), targets, by_sequence)
     expected.backward()
 
     assert loss == pytest.approx(expected.item(), rel=1e-4)

@@ -205,6 +205,13 @@ def find_entities(
     return _entities(list(map(_parse_tag, labels)), ids, owner)
 
 
+def entity_f1(
+    labels: Sequence[Label], truth: np.ndarray, guess: np.ndarray, owner: np.ndarray
+) -> float:
+    """From each token's right and guessed index into `labels`, and its sequence."""
+    return _entity_figures(labels, truth, guess, owner)["f1"]
+
+
 def _entities(
     tags: Sequence[tuple[str, str]], ids: np.ndarray, owner: np.ndarray
 ) -> set[tuple[str, int, int]]:

@@ -135,7 +135,8 @@ class Stages:
         if is_tried and settings.network and self.problem.train.kind != "transduction":
             from tprog.learners.network.training import plan
 
-            plan(self.problem, Options(**{**_AUTO_NETWORK, **settings.network}))
+            options = Options(**{**_AUTO_NETWORK, **settings.network})
+            plan(self.problem, options, local=self.workers.local)
 
     def search(
         self, stage: str, start: Sequence[Program], effort: float = 1, seconds: float | None = None

@@ -89,7 +89,7 @@ class Options(Struct, frozen=True, kw_only=True):
         bool | None, Option(Switch(), NETWORK, "Put a marker after the last token.", flag=False)
     ] = None
     optimizer: Annotated[
-        Optimizer | None, Option(Choice(Optimizer), NETWORK, "published needs the papers' budget.")
+        Optimizer | None, Option(Choice(Optimizer), NETWORK, "published trains as the papers do.")
     ] = None
     learning_rate: Annotated[float | None, Option(Positive("RATE"), NETWORK, "Adam's rate.")] = None
     temperature: Annotated[

@@ -94,6 +94,7 @@ class Architecture:
     causal: bool = False
     end_marker: bool = True
     classifies: bool = False
+    padded_pooling: bool = False
 
     @property
     def inputs(self) -> int:

@@ -63,17 +63,21 @@ def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any])
         "restarts": min(max(affordable, 2), most_restarts),
         "optimizer": "tuned",
         "learning_rate": 0.05,
-        "temperature": (3.0, 0.01) if given.get("optimizer") == "published" else (1.5, 0.05),
+        "temperature": (1.5, 0.05),
     }
 
 
-def check_size(a: Architecture, options: Options, examples: int) -> None:
-    """Refuse a network whose numbers would overflow, or that would not fit in memory."""
+def check_sums(a: Architecture) -> None:
+    """Refuse a network whose numbers would overflow."""
     if a.sums and a.length**a.layers > _MAX_SUM:
         raise TprogError(
             f"{a.layers} layers of sums over {a.length} positions could overflow. "
             "Lower --layers or --window, or use --numerical-heads 0."
         )
+
+
+def check_machine(a: Architecture, options: Options, examples: int, restarts: int) -> None:
+    """Refuse a network that this machine cannot train. A GPU holds all `restarts` at once."""
     free = None
     at_once = 1
     if options.backend == "torch":
@@ -81,7 +85,7 @@ def check_size(a: Architecture, options: Options, examples: int) -> None:
         from tprog.learners.network.torch_engine import free_memory
 
         if (free := free_memory(options.device or "cpu")) is not None:
-            at_once = options.restarts or 1
+            at_once = restarts
     needed = _bytes_needed(a, options) * at_once + 8 * examples * a.length
     available = psutil.virtual_memory().available if free is None else free
     if needed > available:

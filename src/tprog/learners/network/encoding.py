@@ -1,6 +1,6 @@
 """Labelled sequences as the padded integer arrays that a network trains on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -8,8 +8,10 @@ from typing import Self
 import numpy as np
 
 from tprog.data.dataset import Dataset
+from tprog.data.scores import entity_f1
 from tprog.learners.network.architecture import count_markers
 from tprog.program.batch import Batch, window_lengths
+from tprog.program.entities import are_entity_tags
 from tprog.program.text import Form, token_form
 from tprog.program.values import END, START, UNKNOWN, Label, Marker, label_key
 
@@ -62,6 +64,18 @@ class Examples:
     def label_counts(self) -> np.ndarray:
         return (self.targets != UNSCORED).sum(axis=1)
 
+    def accuracy(self, guesses: np.ndarray) -> float:
+        """The share of right labels among `guesses`, which are shaped as the targets."""
+        return float((guesses == self.targets).sum() / max(self.label_counts().sum(), 1))
+
+    def headline(self, guesses: np.ndarray, labels: Sequence[Label]) -> float:
+        """The score to choose on: entity F1 where the labels are entity tags, else accuracy."""
+        owners, places = np.nonzero(self.targets != UNSCORED)
+        # Only a tagger has targets after the first column.
+        if not (are_entity_tags(labels) and places.any()):
+            return self.accuracy(guesses)
+        return entity_f1(labels, self.targets[owners, places], guesses[owners, places], owners)
+
 
 def encode(data: Dataset, vocabulary: Vocabulary, labels: Sequence[Label], window: int) -> Examples:
     batch = Batch.of(data.sequences)
@@ -96,3 +110,17 @@ def draw_batches(
     drawn = rng.integers(len(sizes), size=steps * runs * alike)
     by_length = drawn[np.argsort(sizes[drawn], kind="stable")].reshape(-1, alike)
     return rng.permutation(by_length).reshape(steps, -1)[:, :batch_size]
+
+
+def epoch_batches(
+    count: int, steps: range, batch_size: int, rng_of: Callable[[int], np.random.Generator]
+) -> np.ndarray:
+    """[steps, batch_size] of `count` examples, from epochs that `rng_of(epoch)` shuffles.
+
+    A batch that an epoch cannot fill runs on into the next.
+    """
+    start = steps.start * batch_size
+    stop = steps.stop * batch_size
+    epochs = range(start // count, -(-stop // count))
+    order = np.concatenate([rng_of(epoch).permutation(count) for epoch in epochs])
+    return order[start % count :][: stop - start].reshape(-1, batch_size)

@@ -18,14 +18,28 @@ class Engine(Protocol):
         """As `load` takes it. Training on may overwrite it."""
 
     def train(
-        self, examples: Examples, settings: np.ndarray, rngs: Sequence[np.random.Generator]
+        self,
+        examples: Examples,
+        settings: np.ndarray,
+        rngs: Sequence[np.random.Generator],
+        batches: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Take a step for each row of `settings`, and return the losses [restarts, steps]."""
+        """Take a step for each row of `settings`, and return the losses [restarts, steps].
+
+        Without `batches` [restarts, steps, batch size], it draws those that suit it.
+        """
 
     def choices(self, restart: int) -> np.ndarray:
         """The weights that the last step sampled for every option of every choice."""
 
-    def accuracy(
-        self, restart: int, examples: Examples, setting: np.ndarray, rng: np.random.Generator | None
-    ) -> float:
-        """The share of right labels under one row of settings; without `rng` there is no noise."""
+    def predict(
+        self,
+        restarts: Sequence[int],
+        examples: Examples,
+        setting: np.ndarray,
+        rng: np.random.Generator | None,
+    ) -> np.ndarray:
+        """Each restart's labels, shaped as the targets, under one row of settings.
+
+        Without `rng` there is no noise.
+        """

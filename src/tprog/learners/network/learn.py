@@ -15,7 +15,7 @@ def learn(
 ) -> list[Candidate]:
     """A candidate for each restart that met no NaN, up to the first that is exact on validation."""
     options = Options(**{"method": settings.method, **context.network_defaults, **settings.network})
-    planned = plan(problem, options, context.vectors, settings.init, monitor)
+    planned = plan(problem, options, context.vectors, settings.init, monitor, context.workers.local)
     restarts = train_restarts(planned, settings.seed, context.workers, context.checkpoints, monitor)
     return [_candidate(trained, planned.options) for trained in restarts]
 

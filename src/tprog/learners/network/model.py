@@ -139,11 +139,13 @@ class Network:
 
     def logits(self, weights: dict[str, Tensor], stream: Stream, sizes: Tensor) -> Tensor:
         """[b, i, labels]; a classifier averages over the tokens, and has one position."""
+        a = self.architecture
         x = torch.cat([stream.categories.flatten(2), stream.numbers], 2)
-        if self.architecture.classifies:
-            words = (sizes - self.architecture.marker_count)[:, None]
+        if a.classifies:
+            words = (sizes - a.marker_count)[:, None]
             places = torch.arange(x.shape[1], device=x.device)
-            x = (((places > 0) & (places <= words)) / words.clamp(min=1)).to(x.dtype)[:, None] @ x
+            pooled = a.length if a.padded_pooling else words.clamp(min=1)
+            x = (((places > 0) & (places <= words)) / pooled).to(x.dtype)[:, None] @ x
         return x @ weights["readout"]
 
     def _inputs(
@@ -224,12 +226,16 @@ class Network:
         return sample(perceptron(x, own["hidden"], own["output"]), noise, heat).movedim(0, 2)
 
 
-def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
-    """The mean over scored labels."""
+def cross_entropy(logits: Tensor, targets: Tensor, by_sequence: bool = False) -> Tensor:
+    """The mean over scored labels, or the mean of each sequence's mean."""
     targets = targets[:, : logits.shape[1]]
     scored = targets != UNSCORED
     chosen = logits.log_softmax(-1).gather(-1, targets.clamp(min=0)[..., None])[..., 0]
-    return -(chosen * scored).sum() / scored.sum().clamp(min=1)
+    losses = -(chosen * scored).sum(-1)
+    counts = scored.sum(-1)
+    if by_sequence:
+        return (losses / counts.clamp(min=1)).sum() / (counts > 0).sum().clamp(min=1)
+    return losses.sum() / counts.sum().clamp(min=1)
 
 
 def _pairs(query: Tensor, matrix: Tensor, key: Tensor) -> Tensor:

@@ -3,24 +3,32 @@
 import numpy as np
 
 from tprog.learners.network.architecture import FORBIDDEN, Architecture
+from tprog.learners.network.recipe import TUNED, Recipe
 
 _COMMITMENT = 8
 # The spread of a word's first logits, if it has a vector.
 _VECTOR_WEIGHT = 2
+# The spread of the noise in every word's first logits.
+_WORD_NOISE = 0.1
 
 
 def initial_parameters(
-    a: Architecture, rng: np.random.Generator, vectors: np.ndarray | None = None
+    a: Architecture,
+    rng: np.random.Generator,
+    vectors: np.ndarray | None = None,
+    recipe: Recipe = TUNED,
 ) -> np.ndarray:
     """`vectors` [words, dimensions] are unit word vectors, or zeros for a word without one."""
     parameters = np.zeros(a.size, np.float32)
     for name, values in a.unpack(parameters).items():
         if name == "embedding":
-            values[:] = _embedding_logits(a, rng, vectors)
+            values[:] = _embedding_logits(a, rng, vectors, recipe)
         elif name.endswith((".hidden", ".output")):
             values[:, :-1] = rng.normal(0, values.shape[-1] ** -0.5, values[:, :-1].shape)
         elif a.blocks[name].role in ("choice", "score"):
             values[:] = rng.normal(0, values.shape[-1] ** -0.5, values.shape)
+        elif name == "readout" and recipe.wide_readout:
+            values[:] = rng.normal(0, a.labels**-0.5, values.shape)
         elif name == "readout":
             values[: -a.numbers] = rng.normal(0, len(values) ** -0.5, values[: -a.numbers].shape)
     return parameters
@@ -51,15 +59,17 @@ def read_positions(a: Architecture, parameters: np.ndarray) -> None:
 
 
 def _embedding_logits(
-    a: Architecture, rng: np.random.Generator, vectors: np.ndarray | None
+    a: Architecture, rng: np.random.Generator, vectors: np.ndarray | None, recipe: Recipe
 ) -> np.ndarray:
     """A random projection of the word vectors, so that like words start in like classes.
 
     Each marker, and the unknown word, has a category of its own, as it does in a program.
     """
     shape = (a.words, a.embeddings, a.cardinality)
-    logits = rng.standard_normal(shape, np.float32) * 0.1
+    logits = rng.standard_normal(shape, np.float32) * _WORD_NOISE
     if vectors is not None:
+        words = recipe.classifier_words if a.classifies else recipe.tagger_words
+        logits[~vectors.any(axis=1)] *= words.spread / _WORD_NOISE
         projection = rng.standard_normal((vectors.shape[1], *shape[1:]), np.float32)
         # einsum, unlike BLAS, gives the same bits on any number of threads.
         logits += _VECTOR_WEIGHT * np.einsum("wd,dvc->wvc", vectors, projection)

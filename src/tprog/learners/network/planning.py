@@ -13,6 +13,7 @@ from tprog.data.dataset import Dataset, Problem
 from tprog.learners.network import budget
 from tprog.learners.network.architecture import Architecture, count_markers
 from tprog.learners.network.encoding import Examples, Vocabulary, encode
+from tprog.learners.network.recipe import Recipe, published_options, recipe_for
 from tprog.learners.network.schedule import Schedule
 from tprog.learners.network.words import text_vocabulary, with_rare_words_hidden
 from tprog.program.program import Program
@@ -34,8 +35,6 @@ METHODS: dict[str, dict[str, Any]] = {
 _DEFAULT_CARDINALITY = 64
 _EMBEDDINGS = 4
 _SAMPLE_TOKENS = 300_000
-# Only with the published optimiser: on a short budget it keeps logits from outgrowing the noise.
-_ADAPTIVE_WEIGHT_DECAY = 0.01
 _SYMBOLS = {"layers": 3, "heads": 8, "mlps": 4}
 _ALL_CATEGORICAL = {"layers": 2, "mlps": 1, "numerical_heads": 0, "numerical_mlps": 0}
 _TEXT = {
@@ -55,6 +54,7 @@ class Plan:
 
     options: Options
     architecture: Architecture
+    recipe: Recipe
     schedule: Schedule
     batch_size: int
     restarts: int
@@ -73,7 +73,7 @@ class Plan:
 
 
 def make_plan(
-    problem: Problem, options: Options, vectors: "Vectors | None", monitor: Monitor
+    problem: Problem, options: Options, vectors: "Vectors | None", monitor: Monitor, local: bool
 ) -> Plan:
     train = problem.train
     given = {k: v for k, v in structs.asdict(options).items() if v is not None}
@@ -82,12 +82,14 @@ def make_plan(
         raise TprogError("The training data has no tokens, so there is nothing to learn from.")
     if not len(problem.valid):
         raise TprogError("The network needs validation examples. Give more data, or --valid.")
+    recipe = recipe_for(given.get("optimizer", "tuned"), options.method)
+    words = recipe.words(train.kind)
     end_marker = given.get("end_marker", not problem.causal)
     # A matter of capacity: tokens that do not fit one variable's categories must be embedded.
     markers = Vocabulary((), "exact", end_marker).markers
     embedded = len(counts) + len(markers) > given.get("cardinality", _DEFAULT_CARDINALITY)
     if embedded:
-        vocabulary, rows = text_vocabulary(counts, train.kind, end_marker, vectors)
+        vocabulary, rows = text_vocabulary(counts, words, end_marker, vectors)
     else:
         vocabulary = Vocabulary(sort_tokens(counts), "exact", end_marker)
         rows = None
@@ -118,12 +120,18 @@ def make_plan(
         causal=problem.causal,
         end_marker=end_marker,
         classifies=train.kind == "classification",
+        padded_pooling=recipe.padded_pooling,
     )
     backend = "kernel" if device == "cpu" else "torch"
     chosen = {"backend": backend, "device": device, "end_marker": end_marker} | chosen
+    if given.get("optimizer") == "published":
+        chosen = published_options(architecture, len(train), given) | chosen
     chosen = budget.defaults(architecture, counts.total(), len(train), given) | chosen
     resolved = Options(**chosen)
-    budget.check_size(architecture, resolved, len(train) + counts.total() // window)
+    budget.check_sums(architecture)
+    if local:
+        windows = len(train) + counts.total() // window
+        budget.check_machine(architecture, resolved, windows, chosen["restarts"])
 
     frame = Program(
         variables=(),
@@ -138,13 +146,14 @@ def make_plan(
     examples, valid = (
         encode(d, vocabulary, problem.labels, window) for d in (train, problem.valid)
     )
-    if embedded and train.kind == "tagging":
+    if embedded and words.hides_rare:
         examples = with_rare_words_hidden(examples, vocabulary)
     stride = -(-counts.total() // _SAMPLE_TOKENS)
     return Plan(
         options=resolved,
         architecture=architecture,
-        schedule=_schedule(chosen),
+        recipe=recipe,
+        schedule=_schedule(chosen, recipe),
         batch_size=chosen["batch_size"],
         restarts=chosen["restarts"],
         vocabulary=vocabulary,
@@ -157,14 +166,12 @@ def make_plan(
     )
 
 
-def _schedule(chosen: dict[str, Any]) -> Schedule:
-    tuned = Schedule(
-        *(chosen[name] for name in ("steps", "sampler", "temperature", "learning_rate"))
+def _schedule(chosen: dict[str, Any], recipe: Recipe) -> Schedule:
+    schedule = Schedule(
+        *(chosen[name] for name in ("steps", "sampler", "temperature", "learning_rate")),
+        weight_decay=recipe.weight_decay,
     )
-    if chosen["optimizer"] == "tuned":
-        return tuned
-    weight_decay = _ADAPTIVE_WEIGHT_DECAY if chosen["method"] == "atp" else 0.0
-    return replace(tuned, boost=1, cooldown=0, weight_decay=weight_decay)
+    return replace(schedule, boost=1, cooldown=0) if recipe.constant_rate else schedule
 
 
 def _sizes(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 class History(msgspec.Struct):
     """`losses` and `sparsity` have an entry for each stretch of steps that has run.
 
-    `best_accuracy` is the hard network's on validation, after `best_step` steps.
+    `best_accuracy` is the hard network's on validation (F1, for entities) after `best_step` steps.
     """
 
     losses: list[float] = []

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tprog.learners.base import Store
 from tprog.learners.jobs import Workers, run_jobs
+from tprog.learners.network.budget import check_machine
 from tprog.learners.network.training import Plan, Trained, prepare, train_restart, train_together
 from tprog.support.monitor import Monitor
 
@@ -21,6 +22,7 @@ class _Shared:
     plan: Plan
     seed: int
     checkpoints: Store | None
+    local: bool
 
 
 def train_restarts(
@@ -50,12 +52,16 @@ def train_restarts(
         prepare(plan, monitor)
     monitor.stage(f"Training up to {plan.restarts} restarts", len(needed) * plan.steps)
     if needed and workers.local and plan.options.device not in (None, "cpu"):
-        together = dict(zip(needed, train_together(plan, seed, needed, monitor), strict=True))
+        slots = (
+            {number: checkpoints.slot(_name(number)) for number in needed} if checkpoints else {}
+        )
+        batch = train_together(plan, seed, needed, monitor, slots)
+        together = dict(zip(needed, batch, strict=True))
         for number, trained in together.items():
             finished(number, trained)
         results |= together
     else:
-        shared = _Shared(plan, seed, checkpoints if workers.local else None)
+        shared = _Shared(plan, seed, checkpoints if workers.local else None, workers.local)
         results |= run_jobs(workers, _restart, shared, needed, monitor, finished)
     ordered = [trained for _, trained in sorted(results.items()) if trained]
     ordered = _with_one_unfinished(ordered)
@@ -71,8 +77,11 @@ def _with_one_unfinished(restarts: list[Trained]) -> list[Trained]:
 
 
 def _restart(shared: _Shared, number: int, monitor: Monitor) -> Trained | None:
+    plan = shared.plan
+    if not shared.local:
+        check_machine(plan.architecture, plan.options, len(plan.train), restarts=1)
     slot = shared.checkpoints.slot(_name(number)) if shared.checkpoints else None
-    return train_restart(shared.plan, shared.seed, number, monitor, slot)
+    return train_restart(plan, shared.seed, number, monitor, slot)
 
 
 def _name(number: int) -> str:

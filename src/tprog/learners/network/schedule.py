@@ -8,7 +8,6 @@ from tprog.settings import Sampler
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
-CLIP_NORM = 1.0
 # The columns of a step's settings. Both rates include Adam's bias correction.
 TEMPERATURE, SPARSE_SHARE, UNIFORM_SHARE, LOGIT_RATE, RATE, DECAY = range(6)
 # Without noise, these settings make every choice its likeliest option.

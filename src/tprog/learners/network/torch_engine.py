@@ -11,7 +11,11 @@ from tprog.learners.network import schedule
 from tprog.learners.network.architecture import Architecture
 from tprog.learners.network.encoding import Examples, draw_batches
 from tprog.learners.network.model import Heat, Network, cross_entropy
+from tprog.learners.network.recipe import TUNED, Recipe
 from tprog.support.errors import TprogError
+
+# The fewest examples that are scored in one pass.
+_SCORED_AT_ONCE = 64
 
 
 def free_memory(device: str) -> int | None:
@@ -34,11 +38,13 @@ class TorchEngine:
         self,
         architecture: Architecture,
         batch_size: int,
+        recipe: Recipe = TUNED,
         restarts: int = 1,
         device: str = "cpu",
     ) -> None:
         self._architecture = architecture
         self._batch_size = batch_size
+        self._recipe = recipe
         self._device = device
         self._network = Network(architecture, device)
         self._state = torch.zeros(3, restarts, architecture.size, device=device)
@@ -55,14 +61,20 @@ class TorchEngine:
         return torch.cat(parts).cpu().numpy() if parts else np.zeros(0, np.float32)
 
     def train(
-        self, examples: Examples, settings: np.ndarray, rngs: Sequence[np.random.Generator]
+        self,
+        examples: Examples,
+        settings: np.ndarray,
+        rngs: Sequence[np.random.Generator],
+        batches: np.ndarray | None = None,
     ) -> np.ndarray:
-        # Text is batched by length; other data mixes lengths, as its tasks depend on them.
-        alike = self._batch_size if self._architecture.embeddings else 1
-        drawn = [
-            draw_batches(examples.sizes, len(settings), self._batch_size, alike, r) for r in rngs
-        ]
-        batches = np.stack(drawn, axis=1)  # [steps, restarts, batch]
+        if batches is None:
+            # Text is batched by length; other data mixes lengths, as its tasks depend on them.
+            size = self._batch_size
+            alike = size if self._architecture.embeddings else 1
+            batches = np.stack(
+                [draw_batches(examples.sizes, len(settings), size, alike, r) for r in rngs]
+            )
+        batches = batches.swapaxes(0, 1)  # [steps, restarts, batch]
         lengths = examples.sizes[batches].max(axis=-1).tolist()
         tokens, targets, sizes = self._upload(examples.take(batches))
         generators = [self._generator(rng) for rng in rngs]
@@ -77,22 +89,34 @@ class TorchEngine:
         return torch.stack(losses, dim=1).cpu().numpy()
 
     @torch.no_grad()
-    def accuracy(
-        self, restart: int, examples: Examples, setting: np.ndarray, rng: np.random.Generator | None
-    ) -> float:
+    def predict(
+        self,
+        restarts: Sequence[int],
+        examples: Examples,
+        setting: np.ndarray,
+        rng: np.random.Generator | None,
+    ) -> np.ndarray:
         heat = Heat(*setting[0, :3].tolist())
+
+        def labels_of(parameters: Tensor, tokens: Tensor, sizes: Tensor, *noise: Tensor) -> Tensor:
+            logits, _ = self._logits(parameters, tokens, sizes, noise[0], noise[1], heat)
+            return logits.argmax(-1)
+
         generator = self._generator(rng) if rng else None
+        parameters = self._state[0, list(restarts)]
         order = np.argsort(examples.sizes, kind="stable")
-        right = 0
-        at_once = max(self._batch_size, 64)
+        by_length = examples.take(order)
+        tokens, _, sizes = self._upload(by_length)
+        guesses = tokens.new_zeros(len(restarts), *tokens.shape)
+        at_once = max(self._batch_size, _SCORED_AT_ONCE)
         for first in range(0, len(order), at_once):
-            part = examples.take(order[first : first + at_once])
-            tokens, targets, sizes = self._upload(part)
-            n = int(part.sizes.max())
-            noise = self._noise(generator, len(part), n, n)
-            logits, _ = self._logits(self._state[0, restart], tokens[:, :n], sizes, *noise, heat)
-            right += int((logits.argmax(-1) == targets[:, : logits.shape[1]]).sum())
-        return right / max(int(examples.label_counts().sum()), 1)
+            part = slice(first, first + at_once)
+            n = int(by_length.sizes[part].max())
+            noise = self._noise(generator, len(order[part]), n, n)
+            shared = (tokens[part, :n], sizes[part], *noise)
+            labels = torch.func.vmap(labels_of, (0, None, None, None, None))(parameters, *shared)
+            guesses[:, part, : labels.shape[-1]] = labels
+        return guesses.cpu().numpy()[:, np.argsort(order)]
 
     def _upload(self, examples: Examples) -> list[Tensor]:
         arrays = (examples.tokens, examples.targets, examples.sizes)
@@ -144,7 +168,7 @@ class TorchEngine:
         ) -> tuple[Tensor, dict[str, Tensor]]:
             heat = Heat(*setting[:3])
             logits, sampled = self._logits(parameters, tokens, sizes, noise[0], noise[1], heat)
-            return cross_entropy(logits, targets), sampled
+            return cross_entropy(logits, targets, self._recipe.loss_by_sequence), sampled
 
         parameters = self._state[0].detach().requires_grad_()
         if len(draws) == 1:  # vmap costs time of its own
@@ -163,7 +187,7 @@ class TorchEngine:
         a = self._architecture
         dense = self._architecture.end_of("dense")
         norm = gradient[:, :dense].norm(dim=1, keepdim=True)
-        gradient *= (schedule.CLIP_NORM / (norm + 1e-12)).clamp(max=1)
+        gradient *= (self._recipe.clip_norm / (norm + 1e-12)).clamp(max=1)
         logit_rate, rate, decay = setting[schedule.LOGIT_RATE :]
         logits = slice(a.end_of("score"))
         rest = slice(a.end_of("score"), dense)

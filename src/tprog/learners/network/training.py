@@ -1,8 +1,9 @@
 """Training restarts: anneal, keep the best hard snapshot on validation, and discretise it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +14,7 @@ from tprog.data.scores import evaluate
 from tprog.learners.base import Slot
 from tprog.learners.network.budget import work_per_position
 from tprog.learners.network.discretise import discretise
-from tprog.learners.network.encoding import Examples
+from tprog.learners.network.encoding import Examples, epoch_batches
 from tprog.learners.network.engine import Engine
 from tprog.learners.network.parameters import commit_reads, initial_parameters, read_positions
 from tprog.learners.network.planning import Plan, make_plan
@@ -43,7 +44,7 @@ _CURVE_POINTS = 100
 # For the sparsity rate, a sampled weight below this counts as zero.
 _NEGLIGIBLE = 1e-3
 # What a restart draws random numbers for.
-_START, _STRETCH, _RELAXED = range(3)
+_START, _STRETCH, _RELAXED, _EPOCH = range(4)
 
 
 class Trained(Struct, frozen=True):
@@ -70,9 +71,13 @@ def plan(
     vectors: "Vectors | None" = None,
     init: Program | Start | None = None,
     monitor: Monitor | None = None,
+    local: bool = True,
 ) -> Plan:
-    """Settle every size and budget, and refuse what cannot be trained."""
-    planned = make_plan(problem, options, vectors, monitor or Monitor())
+    """Settle every size and budget, and refuse what cannot be trained.
+
+    Unless training is `local`, this machine's memory and devices are not looked at.
+    """
+    planned = make_plan(problem, options, vectors, monitor or Monitor(), local)
     if init is None:
         return planned
     start = init if isinstance(init, Start) else Start(init)
@@ -96,23 +101,34 @@ def train_restart(
 
 
 def train_together(
-    plan: Plan, seed: int, indices: Sequence[int], monitor: Monitor
+    plan: Plan,
+    seed: int,
+    indices: Sequence[int],
+    monitor: Monitor,
+    checkpoints: Mapping[int, Slot | None] | None = None,
 ) -> list[Trained | None]:
     """Train several restarts as one batch in PyTorch, which is what keeps a GPU busy."""
-    restarts = [_Restart(plan, seed, index, monitor, None) for index in indices]
-    return _train(plan, restarts, _engine(plan, True, len(restarts)), monitor) if restarts else []
+    # A batch shares its schedule, so restarts that were saved at different steps go on apart.
+    by_progress: dict[int, list[_Restart]] = {}
+    for index in indices:
+        restart = _Restart(plan, seed, index, monitor, (checkpoints or {}).get(index))
+        by_progress.setdefault(len(restart.history.losses), []).append(restart)
+    results: dict[int, Trained | None] = {}
+    for batch in by_progress.values():
+        trained = _train(plan, batch, _engine(plan, True, len(batch)), monitor)
+        results.update(zip((restart.index for restart in batch), trained, strict=True))
+    return [results[index] for index in indices]
 
 
 def _engine(plan: Plan, use_torch: bool, restarts: int) -> Engine:
     if use_torch:
         from tprog.learners.network.torch_engine import TorchEngine
 
-        return TorchEngine(
-            plan.architecture, plan.batch_size, restarts, plan.options.device or "cpu"
-        )
+        device = plan.options.device or "cpu"
+        return TorchEngine(plan.architecture, plan.batch_size, plan.recipe, restarts, device)
     from tprog.learners.network.kernel.engine import KernelEngine
 
-    return KernelEngine(plan.architecture, plan.batch_size)
+    return KernelEngine(plan.architecture, plan.batch_size, plan.recipe)
 
 
 def _stretch_length(plan: Plan) -> int:
@@ -129,9 +145,10 @@ def _train(
     spacing = max(1, _SNAPSHOT_SPACING * scored // (stretch * plan.batch_size))
     for slot, restart in enumerate(restarts):
         restart.attach(engine, slot)
-        if plan.start is not None and not restart.history.losses:
-            restart.snapshot(0)  # so that training never ends below where it began
     number = len(restarts[0].history.losses)
+    if plan.start is not None and not number:
+        _snapshot(restarts, 0)  # so that the start competes with what training makes of it
+    saved_at = time.monotonic()
     reported = min(number * stretch, plan.steps)
     monitor.advance(reported * len(restarts))
     while (running := [r for r in restarts if not r.history.done]) and not monitor.should_stop():
@@ -139,19 +156,36 @@ def _train(
         last = min((number + 1) * stretch, plan.steps)
         started = time.perf_counter()
         rngs = [r.rng(_STRETCH, number) for r in restarts]
-        losses = engine.train(plan.train, plan.schedule.settings(first, last), rngs)
+        batches = None
+        if plan.recipe.shuffled_epochs:
+            batches = np.stack([r.epoch_batches(range(first, last)) for r in restarts])
+        losses = engine.train(plan.train, plan.schedule.settings(first, last), rngs, batches)
         seconds = (time.perf_counter() - started) / len(restarts)
         number += 1
         for restart in running:
             restart.record(losses[restart.slot], seconds)
-            if not restart.failed and (number % spacing == 0 or last == plan.steps):
-                restart.snapshot(last)
-            restart.save(every=_SAVE_SECONDS)
+        if number % spacing == 0 or last == plan.steps:
+            _snapshot([r for r in running if not r.failed], last)
+        if time.monotonic() - saved_at >= _SAVE_SECONDS:
+            for restart in running:
+                restart.save()
+            saved_at = time.monotonic()
         monitor.advance((last - first) * len(restarts))
         reported = last
     if not running:
         monitor.advance((plan.steps - reported) * len(restarts))
     return [restart.result(stretch) for restart in restarts]
+
+
+def _snapshot(restarts: list["_Restart"], step: int) -> None:
+    """Score the hard networks of restarts that share an engine, in one batch."""
+    if not restarts:
+        return
+    plan = restarts[0].plan
+    examples = plan.valid.thinned(_SNAPSHOT_EXAMPLES)
+    guesses = restarts[0].engine.predict([r.slot for r in restarts], examples, HARD, None)
+    for restart, own in zip(restarts, guesses, strict=True):
+        restart.consider(step, examples.headline(own, plan.frame.labels))
 
 
 class _Restart:
@@ -166,10 +200,13 @@ class _Restart:
         self.progress = self._resumed() or self._fresh()
         self.history = self.progress.history
         self.failed = False
-        self._saved_at = time.monotonic()
 
     def rng(self, purpose: int, number: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.seed, self.index, purpose, number])
+
+    def epoch_batches(self, steps: range) -> np.ndarray:
+        plan = self.plan
+        return epoch_batches(len(plan.train), steps, plan.batch_size, partial(self.rng, _EPOCH))
 
     def attach(self, engine: Engine, slot: int) -> None:
         self.engine = engine
@@ -190,24 +227,22 @@ class _Restart:
         self.history.sparsity.append(float((choices < _NEGLIGIBLE).sum() / max(len(choices), 1)))
         self.history.seconds += seconds
 
-    def snapshot(self, step: int) -> None:
+    def consider(self, step: int, score: float) -> None:
         """Keep these parameters if their hard network is the best so far; stop if it is exact."""
         plan = self.plan
         history = self.history
-        accuracy = self._hard_accuracy(plan.valid, _SNAPSHOT_EXAMPLES)
-        if accuracy >= history.best_accuracy:
-            history.best_accuracy = accuracy
+        if score >= history.best_accuracy or plan.recipe.keeps_last:
+            history.best_accuracy = score
             history.best_step = step
             self.progress.best = self.engine.state(self.slot)[0].copy()
         # Validation alone can miss a rare mistake that more training would mend.
-        exact = accuracy == 1 and self._hard_accuracy(plan.train, 8 * _SNAPSHOT_EXAMPLES) == 1
+        exact = score == 1 and self._accuracy(plan.train.thinned(8 * _SNAPSHOT_EXAMPLES)) == 1
         history.done = exact or step == plan.steps
 
-    def save(self, every: float = 0) -> None:
-        if self.checkpoint and not self.failed and time.monotonic() - self._saved_at >= every:
+    def save(self) -> None:
+        if self.checkpoint and not self.failed:
             self.progress.state = self.engine.state(self.slot)
             self.checkpoint.save(self.progress.to_bytes())
-            self._saved_at = time.monotonic()
 
     def result(self, stretch: int) -> Trained | None:
         if self.failed:
@@ -220,7 +255,7 @@ class _Restart:
         if not finished:
             # The extra snapshot comes after saving, so that a resumed run never sees it.
             self.save()
-            self.snapshot(steps)
+            _snapshot([self], steps)
             sample = sample[:: 1 + sum(map(len, sample)) // _HURRIED_SAMPLE_TOKENS]
         best = self.progress.best
         program = discretise(plan.architecture, best, plan.vocabulary, plan.frame, sample)
@@ -232,22 +267,22 @@ class _Restart:
         return Trained(
             program=program,
             valid_accuracy=accuracy,
-            relaxed_accuracy=self.engine.accuracy(
-                self.slot, plan.valid, setting, self.rng(_RELAXED)
-            ),
+            relaxed_accuracy=self._accuracy(plan.valid, setting, self.rng(_RELAXED)),
             loss=_curve(history.losses, stretch, steps),
             seconds_per_step=history.seconds / max(steps, 1),
             sparsity=float(np.mean(history.sparsity or [0])),
             finished=finished,
         )
 
-    def _hard_accuracy(self, examples: Examples, most: int) -> float:
-        return self.engine.accuracy(self.slot, examples.thinned(most), HARD, None)
+    def _accuracy(
+        self, examples: Examples, setting: np.ndarray = HARD, rng: np.random.Generator | None = None
+    ) -> float:
+        return examples.accuracy(self.engine.predict([self.slot], examples, setting, rng)[0])
 
     def _fresh(self) -> Progress:
         plan = self.plan
         rng = self.rng(_START)
-        drawn = initial_parameters(plan.architecture, rng, plan.vectors)
+        drawn = initial_parameters(plan.architecture, rng, plan.vectors, plan.recipe)
         if plan.options.optimizer == "tuned" and self.index >= _USUAL_STARTS:
             commit_reads(plan.architecture, drawn, rng)
         if plan.options.optimizer == "tuned" and plan.architecture.embeddings:

@@ -6,26 +6,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tprog.learners.network.encoding import Examples, Vocabulary
-from tprog.program.text import Form, token_form
-from tprog.program.values import UNKNOWN, Kind
+from tprog.learners.network.recipe import Words
+from tprog.program.text import token_form
+from tprog.program.values import UNKNOWN
 
 if TYPE_CHECKING:
     from tprog.settings import Vectors
 
-_FORMS: dict[Kind, Form] = {"tagging": "digits", "classification": "folded"}
-# A tagger must label rare words themselves, while a classifier can do without most of them.
-_MAX_WORDS: dict[Kind, int] = {"tagging": 30_000, "classification": 10_000}
-
 
 def text_vocabulary(
-    tokens: Counter[str], kind: Kind, end_marker: bool, vectors: "Vectors | None"
+    tokens: Counter[str], rules: Words, end_marker: bool, vectors: "Vectors | None"
 ) -> tuple[Vocabulary, np.ndarray | None]:
-    """The commonest words, and their unit vectors.
-
-    A classifier leaves out words seen once and without a vector, so that it meets unknown words.
-    """
-    form = _FORMS[kind]
-    least = 1 if kind == "tagging" else 2
+    """The commonest words, and their unit vectors."""
+    form = rules.form
     counts: Counter[str] = Counter()
     rows: dict[str, int] = {}
     row_of = {word: row for row, word in enumerate(vectors.words)} if vectors is not None else {}
@@ -35,8 +28,8 @@ def text_vocabulary(
         for spelling in (word, token, token.capitalize(), token.lower()):
             if spelling in row_of:
                 rows.setdefault(word, row_of[spelling])
-    words = [word for word, count in counts.most_common() if count >= least or word in rows]
-    vocabulary = Vocabulary(tuple((words or list(counts))[: _MAX_WORDS[kind]]), form, end_marker)
+    words = [word for word, count in counts.most_common() if count >= rules.least or word in rows]
+    vocabulary = Vocabulary(tuple((words or list(counts))[: rules.most]), form, end_marker)
     known = {
         i: rows[w] for i, w in enumerate(vocabulary.words, len(vocabulary.markers)) if w in rows
     }

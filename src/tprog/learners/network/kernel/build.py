@@ -72,8 +72,9 @@ def _signature() -> tuple[Any, ...]:
         array(f32, 1),
         array(i64, 3),
         array(f32, 2),
-        array(f32, 1),
+        array(f32, 3),
         array(types.boolean, 1, readonly=False),
-        array(f32, 2, readonly=False),
+        array(f32, 1, readonly=False),
+        array(i32, 2, readonly=False),
         i64,
     )

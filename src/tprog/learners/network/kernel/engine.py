@@ -16,6 +16,7 @@ from tprog.learners.network.kernel.lanes import LANES
 from tprog.learners.network.kernel.mlps import mlp_columns
 from tprog.learners.network.kernel.sampling import choice_vectors
 from tprog.learners.network.kernel.sums import sum_columns
+from tprog.learners.network.recipe import TUNED, Recipe
 
 # Noise is read from a random place in a pool, which is drawn anew for each run of steps.
 POOL_STARTS = 1 << 14
@@ -25,11 +26,12 @@ _SCORED_AT_ONCE = 256
 class KernelEngine:
     """One restart. See `Engine`."""
 
-    def __init__(self, architecture: Architecture, batch_size: int) -> None:
+    def __init__(self, architecture: Architecture, batch_size: int, recipe: Recipe = TUNED) -> None:
         a = architecture
         self._architecture = architecture
         self._kernel = load_kernel()
         self._batch_size = batch_size
+        self._recipe = recipe
         self._state = np.zeros((4, a.size), np.float32)
         self._modules, saved, widest = _list_modules(a)
         blocks = [block for block in a.blocks.values() if block.role == "choice"]
@@ -59,7 +61,9 @@ class KernelEngine:
         }
         fields = _describe(a) | {name: array.ctypes.data for name, array in self._memory.items()}
         self._net = np.zeros(1, records.NET)
-        for name, value in (fields | {"stream_width": width}).items():
+        for name, value in (
+            fields | {"stream_width": width, "clip_norm": recipe.clip_norm}
+        ).items():
             self._net[name] = value
 
     def load(self, restart: int, state: np.ndarray) -> None:
@@ -72,22 +76,38 @@ class KernelEngine:
         return self._memory["weights"][: self._architecture.end_of("choice")]
 
     def train(
-        self, examples: Examples, settings: np.ndarray, rngs: Sequence[np.random.Generator]
+        self,
+        examples: Examples,
+        settings: np.ndarray,
+        rngs: Sequence[np.random.Generator],
+        batches: np.ndarray | None = None,
     ) -> np.ndarray:
         (rng,) = rngs
-        batches = _tiled(draw_batches(examples.sizes, len(settings), self._batch_size, LANES, rng))
-        noise = self.draw_noise(batches, rng)
-        return self._run(examples, batches, noise, settings, step.TRAIN)[None, :, 0]
+        if batches is None:
+            tiles = _tiled(
+                draw_batches(examples.sizes, len(settings), self._batch_size, LANES, rng)
+            )
+        else:
+            by_length = np.argsort(examples.sizes[batches[0]], kind="stable")
+            tiles = _tiled(np.take_along_axis(batches[0], by_length, axis=1))
+        losses, _ = self._run(examples, tiles, self.draw_noise(tiles, rng), settings, step.TRAIN)
+        return losses[None]
 
-    def accuracy(
-        self, restart: int, examples: Examples, setting: np.ndarray, rng: np.random.Generator | None
-    ) -> float:
+    def predict(
+        self,
+        restarts: Sequence[int],
+        examples: Examples,
+        setting: np.ndarray,
+        rng: np.random.Generator | None,
+    ) -> np.ndarray:
         order = np.argsort(examples.sizes, kind="stable")
         order = np.append(order, np.full(-len(order) % _SCORED_AT_ONCE, -1))
         batches = _tiled(order.reshape(-1, _SCORED_AT_ONCE))
         settings = np.repeat(setting, len(batches), axis=0)
-        results = self._run(examples, batches, self.draw_noise(batches, rng), settings, step.SCORE)
-        return float(results[:, 1].sum(dtype=float) / max(examples.label_counts().sum(), 1))
+        _, guesses = self._run(
+            examples, batches, self.draw_noise(batches, rng), settings, step.SCORE
+        )
+        return guesses[None]
 
     def gradient(
         self, examples: Examples, setting: np.ndarray, rng: np.random.Generator
@@ -95,10 +115,10 @@ class KernelEngine:
         """The loss on all examples as one batch, its gradient, and the noise that was used."""
         batches = _tiled(np.arange(len(examples))[None])
         noise = self.draw_noise(batches, rng)
-        results = self._run(examples, batches, noise, setting, step.DIFFERENTIATE)
+        losses, _ = self._run(examples, batches, noise, setting, step.DIFFERENTIATE)
         gradient = self._state[step.GRADIENTS].copy()
         self._state[step.GRADIENTS] = 0
-        return float(results[0, 0]), gradient, noise
+        return float(losses[0]), gradient, noise
 
     def draw_noise(
         self, batches: np.ndarray, rng: np.random.Generator | None
@@ -118,16 +138,22 @@ class KernelEngine:
         noise: tuple[np.ndarray, np.ndarray],
         settings: np.ndarray,
         mode: int,
-    ) -> np.ndarray:
-        scored = (examples.targets[batches] >= 0) & (batches >= 0)[..., None]
-        weights = (1 / np.maximum(scored.sum(axis=(1, 2, 3)), 1)).astype(np.float32)
-        results = np.zeros((len(batches), 2), np.float32)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each step's loss and, when scoring, each example's labels."""
+        counts = (examples.targets[batches] >= 0).sum(axis=-1) * (batches >= 0)
+        if self._recipe.loss_by_sequence:
+            divisors = counts * (counts > 0).sum(axis=(1, 2), keepdims=True)
+        else:
+            divisors = np.broadcast_to(counts.sum(axis=(1, 2), keepdims=True), counts.shape)
+        weights = np.ascontiguousarray(1 / np.maximum(divisors, 1), np.float32)
+        losses = np.zeros(len(batches), np.float32)
+        guesses = np.zeros(examples.targets.shape if mode == step.SCORE else (0, 0), np.int32)
         self._kernel(
             self._net, self._modules, self._choices, self._state,
             examples.tokens, examples.targets, examples.sizes, batches,
-            *noise, settings, weights, self._pending, results, mode,
+            *noise, settings, weights, self._pending, losses, guesses, mode,
         )  # fmt: skip
-        return results
+        return losses, guesses
 
 
 def _tiled(batches: np.ndarray) -> np.ndarray:
@@ -145,7 +171,7 @@ def _vectors(count: int) -> np.ndarray:
 def _describe(a: Architecture) -> dict[str, int]:
     copied = (
         "length labels words embeddings inputs grid "
-        "position_aware count_categories causal end_marker classifies"
+        "position_aware count_categories causal end_marker classifies padded_pooling"
     )
     return {name: getattr(a, name) for name in copied.split()} | {
         "k": a.cardinality,

@@ -5,7 +5,16 @@ import numpy as np
 from tprog.learners.network.kernel.grid import activations, columns, lane, matrix
 from tprog.learners.network.kernel.lanes import LANES, keep_out_of_line, routine, where
 from tprog.learners.network.kernel.linear import category, fill, number
-from tprog.learners.network.kernel.records import POOLING, PRESENT, TARGET, TOKEN, Module, Net
+from tprog.learners.network.kernel.records import (
+    GUESS,
+    POOLING,
+    PRESENT,
+    TARGET,
+    TOKEN,
+    WEIGHT,
+    Module,
+    Net,
+)
 from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
 
 
@@ -15,7 +24,12 @@ def embedding_columns(k: int) -> int:
 
 @routine
 def load_tile(
-    net: Net, tokens: np.ndarray, targets: np.ndarray, sizes: np.ndarray, chosen: np.ndarray
+    net: Net,
+    tokens: np.ndarray,
+    targets: np.ndarray,
+    sizes: np.ndarray,
+    chosen: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
     """Put the `chosen` examples in the lanes. A lane with -1 holds a lone unscored marker."""
     keep_out_of_line()
@@ -30,11 +44,13 @@ def load_tile(
         cells = lane(batch, index)
         size = sizes[example] if example >= 0 else 0
         words = size - 2 if net.end_marker else size - 1
+        pooled = net.length if net.padded_pooling else words
         for i in range(n):
             cells[i, TOKEN] = tokens[example, i] if i < size else 0
             cells[i, TARGET] = targets[example, i] if i < size else -1
             cells[i, PRESENT] = 1 if i < max(size, 1) else 0
-            cells[i, POOLING] = 1 / words if 0 < i <= words else 0.0
+            cells[i, POOLING] = 1 / pooled if 0 < i <= words else 0.0
+            cells[i, WEIGHT] = weights[index]
     token = category(net.stream, net, np.int64(0))
     position = category(net.stream, net, net.inputs - 1)
     for c in range(net.k):
@@ -42,6 +58,17 @@ def load_tile(
             token[i, c] = where(batch[i, TOKEN] == c, 1, 0)
             position[i, c] = 1 if i == c else 0
     fill(number(net.stream, net, np.int64(0)), 1.0)
+
+
+@routine
+def store_guesses(net: Net, chosen: np.ndarray, guesses: np.ndarray) -> None:
+    """Write the tile's labels to the `chosen` rows of `guesses` [examples, length]."""
+    keep_out_of_line()
+    for index in range(LANES):
+        if chosen[index] >= 0:
+            cells = lane(activations(net.batch, net.n, 0), index)
+            for i in range(1 if net.classifies else net.n):
+                guesses[chosen[index], i] = int(cells[i, GUESS])
 
 
 @routine

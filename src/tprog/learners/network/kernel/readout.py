@@ -12,12 +12,12 @@ from tprog.learners.network.kernel.lanes import (
     where,
 )
 from tprog.learners.network.kernel.linear import project, project_backward
-from tprog.learners.network.kernel.records import POOLING, TARGET, Net
+from tprog.learners.network.kernel.records import GUESS, POOLING, TARGET, WEIGHT, Net
 
 
 @routine
 def score(net: Net) -> None:
-    """Add the tile to `net.loss` and `net.right`, and leave the gradient in place of the logits."""
+    """Add the tile to `net.loss`, note its labels, and leave the gradient in the logits' place."""
     keep_out_of_line()
     n = net.n
     labels = net.labels
@@ -33,9 +33,12 @@ def score(net: Net) -> None:
     for i in range(1 if net.classifies else n):
         target = batch[i, TARGET]
         top = logits[i, 0]
-        weight = where(target < 0, 0, net.label_weight)
+        weight = where(target < 0, 0, batch[i, WEIGHT])
+        guess = spread(0)
         for label in range(labels):
+            guess = where(top < logits[i, label], label, guess)
             top = maximum(top, logits[i, label])
+        batch[i, GUESS] = guess
         mass = spread(0)
         margin = spread(0)
         for label in range(labels):
@@ -43,7 +46,6 @@ def score(net: Net) -> None:
             logits[i, label] = exp(logits[i, label] - top)
             mass += logits[i, label]
         net.loss += total(weight * (margin + log(mass)))
-        net.right += total(where(margin == 0, where(target < 0, 0, 1), 0))
         for label in range(labels):
             logits[i, label] = weight * (logits[i, label] / mass - where(target == label, 1, 0))
     if net.classifies:

@@ -31,7 +31,7 @@ NET = np.dtype(
     # The architecture. `numbers_at` and `stream_width` count columns of the stream.
     _fields(np.int64, "k length labels words embeddings inputs numbers_at stream_width grid")
     + _fields(np.int64, "has_predicate has_score position_aware count_categories")
-    + _fields(np.int64, "causal end_marker classifies")
+    + _fields(np.int64, "causal end_marker classifies padded_pooling")
     # Places in the flat vector.
     + _fields(np.int64, "choices_end scores_end positions_end dense_end readout")
     # Addresses of flat vectors: `weights` are the parameters with choices sampled.
@@ -40,10 +40,12 @@ NET = np.dtype(
     + _fields(np.int64, "stream stream_gradient saved scratch batch logits choices")
     # What changes as it runs: the tile's length, and the address of the module's noise.
     + _fields(np.int64, "n noise")
-    + _fields(np.float32, "coldness sparse_share uniform_share label_weight loss right"),
+    + _fields(np.float32, "coldness sparse_share uniform_share loss")
+    + _fields(np.float32, "clip_norm"),
     align=True,
 )
 
 # Columns of `batch`. A tagger's target is at each position, a classifier's at the first.
-TOKEN, TARGET, PRESENT, POOLING = range(4)
-BATCH_COLUMNS = 4
+# WEIGHT is that label's weight in the loss, and GUESS the label that the readout gives there.
+TOKEN, TARGET, PRESENT, POOLING, WEIGHT, GUESS = range(6)
+BATCH_COLUMNS = 6

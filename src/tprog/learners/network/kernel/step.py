@@ -6,7 +6,7 @@ from tprog.learners.network import schedule
 from tprog.learners.network.kernel import records
 from tprog.learners.network.kernel.grid import FLOAT, matrix
 from tprog.learners.network.kernel.heads import head, head_backward
-from tprog.learners.network.kernel.inputs import embed, embed_backward, load_tile
+from tprog.learners.network.kernel.inputs import embed, embed_backward, load_tile, store_guesses
 from tprog.learners.network.kernel.lanes import (
     NO_DENORMALS,
     keep_out_of_line,
@@ -70,14 +70,15 @@ def run_steps(
     settings: np.ndarray,
     weights: np.ndarray,
     pending: np.ndarray,
-    results: np.ndarray,
+    losses: np.ndarray,
+    guesses: np.ndarray,
     mode: int,
 ) -> None:
     """Run a step for each row of `batches` [steps, tiles, lanes]; `engine.py` builds the rest.
 
     `draws` [steps, tiles, modules + 1] says where in the `pool` each module's noise starts, and
-    last where that of the choices does. `weights` [steps] is each label's weight in the loss.
-    `results` [steps, 2] gets the loss and the number of right labels.
+    last where that of the choices does. `weights`, shaped as `batches`, is the weight of an
+    example's labels in the loss. SCORE writes the labels it gives to `guesses`, like `targets`.
     """
     keep_out_of_line()
     net = nets[0]
@@ -86,14 +87,12 @@ def run_steps(
         net.coldness = 1 / settings[step, schedule.TEMPERATURE]
         net.sparse_share = settings[step, schedule.SPARSE_SHARE]
         net.uniform_share = settings[step, schedule.UNIFORM_SHARE]
-        net.label_weight = weights[step]
         net.loss = 0
-        net.right = 0
         net.noise = np.int64(pool.ctypes.data) + FLOAT * draws[step, 0, len(modules)]
         sample_choices(net, choices, mode < 0)
         _set_weights(net)
         for tile in range(batches.shape[1]):
-            load_tile(net, tokens, targets, sizes, batches[step, tile])
+            load_tile(net, tokens, targets, sizes, batches[step, tile], weights[step, tile])
             for index in range(len(modules)):
                 module = modules[index]
                 net.noise = np.int64(pool.ctypes.data) + FLOAT * draws[step, tile, index]
@@ -107,6 +106,7 @@ def run_steps(
                     mlp(net, module)
             score(net)
             if mode == SCORE:
+                store_guesses(net, batches[step, tile], guesses)
                 continue
             score_backward(net)
             for index in range(len(modules) - 1, -1, -1):
@@ -119,8 +119,7 @@ def run_steps(
                     embed_backward(net, module)
                 else:
                     mlp_backward(net, module)
-        results[step, 0] = net.loss
-        results[step, 1] = net.right
+        losses[step] = net.loss
         if mode != SCORE:
             sample_choices(net, choices, mode > 0)
         if mode == TRAIN:
@@ -141,7 +140,7 @@ def _update(
     norm = 1e-12
     for at in range(net.dense_end):
         norm += np.float64(state[GRADIENTS, at]) ** 2
-    clip = np.float32(min(1.0, schedule.CLIP_NORM / np.sqrt(norm)))
+    clip = np.float32(min(1.0, net.clip_norm / np.sqrt(norm)))
     rate = setting[schedule.RATE]
     decay = setting[schedule.DECAY]
     _adam(state, np.int64(0), net.scores_end, clip, setting[schedule.LOGIT_RATE], decay)
