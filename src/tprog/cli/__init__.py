@@ -1,7 +1,6 @@
 """The `tprog` command: a thin module for each subcommand, which imports its work when it runs."""
 
 import atexit
-import gc
 import os
 import signal
 import sys
@@ -26,11 +25,10 @@ from tprog.cli import (
 )
 from tprog.cli.streams import prepare_streams
 from tprog.support.errors import TprogError, TprogWarning
+from tprog.support.garbage import collecting_seldom, skip_last_collection
 from tprog.support.preemption import allow_breaking_imports
 from tprog.support.terminal import printable
 from tprog.version import __version__
-
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     add_completion=False,
@@ -72,12 +70,13 @@ def _describe(
     """
 
 
+@collecting_seldom()
 def main() -> None:
     prepare_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     allow_breaking_imports()
     _show_warnings_plainly()
-    _collect_garbage_seldom()
+    atexit.register(skip_last_collection)
     try:
         try:
             app(prog_name="tprog")
@@ -92,12 +91,6 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         place = f" ({error.filename})" if error.filename else ""
         _fail(f"{error.strerror or error}{place}.")
-
-
-def _collect_garbage_seldom() -> None:
-    """Examples are millions of small lists without cycles, which each collection would walk."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
 
 
 def _show_warnings_plainly() -> None:

@@ -20,8 +20,8 @@ from tprog.data.spelling import (
     settle_spellings,
     unscore_ignored,
 )
-from tprog.data.tokens import tokenizer_for_text, tokenizer_for_tokens
-from tprog.program.text import TOKENIZERS, Tokenizer
+from tprog.data.tokens import split_all, tokenizer_for_text, tokenizer_for_tokens
+from tprog.program.text import Tokenizer
 from tprog.program.values import Kind, Label
 from tprog.support.errors import TprogError
 
@@ -55,10 +55,11 @@ def assemble(parts: Sequence[Rows], request: Request, from_files: bool = True) -
     inputs = []
     targets = []
     places = []
+    shared: dict[Any, Any] = {}
     for rows in parts:
         for given, target, line in zip(rows.inputs, rows.targets, rows.lines, strict=True):
             try:
-                target = _checked(given, target, kind, request)
+                target = _checked(given, target, kind, request, shared)
             except TprogError as error:
                 raise rows.report.error(line, str(error)) from error
             # Held-out data keeps its empty texts: a program has to answer those too.
@@ -73,12 +74,7 @@ def assemble(parts: Sequence[Rows], request: Request, from_files: bool = True) -
         why = "; ".join(parts[0].report.skips())
         raise TprogError(f"There is no labelled example in {parts[0].report.name}. {why}".strip())
     tokenizer = _tokenizer(parts, inputs, request)
-    split = TOKENIZERS[tokenizer]
-    # Equal tokens share one string, which cuts a large corpus to a fraction of its size.
-    shared: dict[str, str] = {}
-    tokens = (split(given) if isinstance(given, str) else given for given in inputs)
-    sequences = [list(map(shared.setdefault, each, each)) for each in tokens]
-    dataset = Dataset(kind, sequences, targets, tokenizer)
+    dataset = Dataset(kind, split_all(inputs, tokenizer), targets, tokenizer)
 
     def locate(label: Label) -> str:
         holds = (label in t if kind == "tagging" else label == t for t in targets)
@@ -143,8 +139,11 @@ def _is_missing(target: Any) -> bool:
     return target is None or target != target or (isinstance(target, str) and not target.strip())
 
 
-def _checked(given: Any, target: Any, kind: Kind, request: Request) -> Any:
-    """The target as a data set holds it, or None if there is nothing to score."""
+def _checked(given: Any, target: Any, kind: Kind, request: Request, shared: dict[Any, Any]) -> Any:
+    """The target as a data set holds it, or None if there is nothing to score.
+
+    Equal tags are `shared`, which makes each later pass over them several times as quick.
+    """
     if _is_missing(target):
         return None
     if isinstance(target, list) != (kind == "tagging"):
@@ -168,7 +167,8 @@ def _checked(given: Any, target: Any, kind: Kind, request: Request) -> Any:
             f"there are {len(given)} tokens but {len(target)} labels. Give one label for each "
             "token, or null for a token that is not scored; or, for outputs, --kind transduction."
         )
-    tags = target if _PLAIN.issuperset(map(type, target)) else list(map(as_label, target))
+    is_plain = _PLAIN.issuperset(map(type, target))
+    tags = list(map(shared.setdefault, target, target) if is_plain else map(as_label, target))
     return tags if tags.count(None) < len(tags) else None
 
 

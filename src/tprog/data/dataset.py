@@ -1,11 +1,14 @@
 """Labelled sequences, as every learner receives them."""
 
+import itertools
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 from tprog.program.text import Tokenizer
-from tprog.program.values import Kind, Label
+from tprog.program.values import Kind, Label, label_key
 
 # Under so many, examples are few: a table could fit them all, so only a short program counts.
 FEW_EXAMPLES = 50
@@ -29,6 +32,18 @@ class Dataset:
     def labels_of(self, target: Any) -> list[Label | None]:
         """One example's target as a list, for any kind."""
         return [target] if self.kind == "classification" else list(target)
+
+    @cached_property
+    def label_counts(self) -> dict[tuple[bool, Label], int]:
+        """How often each scored label occurs, by its `label_key`."""
+        flat = self.targets if self.kind == "classification" else [*itertools.chain(*self.targets)]
+        tally = Counter(flat)
+        pairs: Iterable[tuple[Any, int]] = tally.items()
+        # 0 and 1 equal False and True, which are other labels.
+        if (0 in tally or 1 in tally) and {bool, int} <= set(map(type, flat)):
+            typed = Counter(zip(map(type, flat), flat, strict=True))
+            pairs = ((label, count) for (_, label), count in typed.items())
+        return {label_key(label): count for label, count in pairs if label is not None}
 
     def take(self, indices: Iterable[int]) -> Self:
         chosen = list(indices)

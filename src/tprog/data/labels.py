@@ -4,7 +4,6 @@ import itertools
 import re
 import reprlib
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -68,14 +67,7 @@ def sort_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
 
 def count_labels(dataset: Dataset) -> list[tuple[Label, int]]:
     """Each scored label with its count, in the order of `sort_labels`."""
-    targets = dataset.targets
-    flat = targets if dataset.kind == "classification" else [*itertools.chain(*targets)]
-    tally = Counter(flat)
-    pairs: Iterable[tuple[Any, int]] = tally.items()
-    if 0 in tally or 1 in tally:  # these equal False and True, which are other labels
-        typed = Counter(zip(map(type, flat), flat, strict=True))
-        pairs = ((label, n) for (_, label), n in typed.items())
-    counts = {label_key(label): n for label, n in pairs if label is not None}
+    counts = dataset.label_counts
     return [(label, counts[label_key(label)]) for label in sort_labels(key[1] for key in counts)]
 
 

@@ -1,10 +1,9 @@
 """What kind of thing a source is, and the parts that it comes in."""
 
 import contextlib
-import gc
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -57,11 +56,10 @@ class Origin:
             check_kind(given.kind, request.kind, self.name)
             dataset = match_labels(name_labels(given, request), request.labels, request.options)
             return Loaded(dataset, ())
-        with _collector_paused():
-            if isinstance(given, _Examples):
-                return assemble([read_objects(given.items, request)], request, from_files=False)
-            rows = [each for split in splits for each in self._read_split(split, request)]
-            return assemble(rows, request)
+        if isinstance(given, _Examples):
+            return assemble([read_objects(given.items, request)], request, from_files=False)
+        rows = [each for split in splits for each in self._read_split(split, request)]
+        return assemble(rows, request)
 
     def _read_split(self, split: str, request: Request) -> list[Rows]:
         part = self.parts[split]
@@ -75,18 +73,6 @@ class Origin:
                 return parts
         files = ", ".join(path.name for path in part)
         raise HiddenLabelsError(f"{self.name}: the labels in {files} are missing, or all -1.")
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of lists and no cycles, so looking for cycles only wastes time."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
 
 
 @dataclass(frozen=True)

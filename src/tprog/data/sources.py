@@ -19,7 +19,7 @@ from tprog.data.builtin.functions import OtherLengthError, Spec, names_spec, res
 from tprog.data.builtin.labelling import make_examples
 from tprog.data.builtin.tasks import TASKS
 from tprog.data.dataset import FEW_EXAMPLES, Dataset, Problem
-from tprog.data.labels import brief, count_labels, labels_are_values
+from tprog.data.labels import brief, count_labels, labels_are_values, sort_labels
 from tprog.data.origins import HiddenLabelsError, Origin, find_origin, single
 from tprog.data.read.formats import check_format
 from tprog.data.read.table import Layout, Request
@@ -32,6 +32,7 @@ from tprog.program.text import Tokenizer
 from tprog.program.values import Label, label_key
 from tprog.settings import ReadOptions, Settings, declared
 from tprog.support.errors import TprogError
+from tprog.support.garbage import collecting_seldom
 from tprog.support.monitor import Monitor
 from tprog.support.preemption import essential
 
@@ -64,6 +65,7 @@ class Splits:
     texts: Sequence[str] = ()
 
 
+@collecting_seldom()
 def load(
     source: Any,
     options: ReadOptions | None = None,
@@ -84,6 +86,7 @@ def load(
     return replace(loaded, dataset=dataset, description=(*notes, *loaded.description))
 
 
+@collecting_seldom()
 def load_splits(
     source: Any,
     options: ReadOptions | None = None,
@@ -144,7 +147,8 @@ def load_splits(
     tokenizer = _for_raw_text(whole, options, spec)
     held = {split: replace(dataset, tokenizer=tokenizer) for split, dataset in held.items()}
     train = held["train"]
-    labels = tuple(label for label, _ in count_labels(train + held["valid"])) or request.labels
+    seen = (label for part in (train, held["valid"]) for _, label in part.label_counts)
+    labels = sort_labels(seen) or request.labels
     is_causal = bool(spec and spec.causal) if causal is None else causal
     problem = Problem(train, train if is_unsplit else held["valid"], labels, is_causal)
     validating = 0 if is_unsplit else len(problem.valid)
@@ -204,6 +208,7 @@ def _cut_out(
     return {"train": whole.take(range(1, len(whole))), "valid": whole.take([0])}
 
 
+@collecting_seldom()
 def load_for(
     program: Program,
     source: Any,

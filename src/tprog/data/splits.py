@@ -51,7 +51,8 @@ def in_order(dataset: Dataset) -> Dataset:
     """Examples of words, sorted, so that the order of a file's rows has no effect."""
     if dataset.tokenizer not in ("words", "whitespace"):
         return dataset
-    keys = list(zip(map(list, dataset.sequences), map(repr, dataset.targets), strict=True))
+    pairs = zip(dataset.sequences, dataset.targets, strict=True)
+    keys = ["\0".join([*tokens, "", repr(target)]) for tokens, target in pairs]
     return dataset.take(sorted(range(len(keys)), key=keys.__getitem__))
 
 

@@ -1,22 +1,40 @@
 """Choosing the tokeniser that a program will carry."""
 
+import functools
 import itertools
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from tprog.data.dataset import Dataset
-from tprog.program.text import Tokenizer, split_words
+from tprog.program.text import TOKENIZERS, Tokenizer, split_words
 
 _SAMPLE = 2_000
 # Unicode's names for the scripts that put no spaces between words.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
 
+def split_all(inputs: Iterable[str | list[str]], tokenizer: Tokenizer) -> list[list[str]]:
+    """Each input's tokens. Equal tokens share one string, which saves most of a corpus's memory."""
+    split = TOKENIZERS[tokenizer]
+    words_in = functools.cache(split_words)  # no word reaches across a space
+    shared: dict[str, str] = {}
+    sequences = []
+    for given in inputs:
+        if isinstance(given, str) and tokenizer == "words":
+            sequences.append([*itertools.chain.from_iterable(map(words_in, given.split()))])
+        else:
+            tokens = split(given) if isinstance(given, str) else given
+            sequences.append([*map(shared.setdefault, tokens, tokens)])
+    return sequences
+
+
 def tokenizer_for_tokens(sequences: Iterable[Sequence[str]]) -> Tokenizer:
     """For data that is already split: the tokeniser that best recovers such tokens from text."""
-    vocabulary = set(itertools.chain.from_iterable(sequences))
-    if any(len(token) != 1 for token in vocabulary):
-        return "whitespace"
+    vocabulary: set[str] = set()
+    for tokens in sequences:
+        if not vocabulary.issuperset(tokens) and any(len(token) != 1 for token in tokens):
+            return "whitespace"
+        vocabulary.update(tokens)
     return "chars" if any(token.isspace() for token in vocabulary) else "symbols"
 
 

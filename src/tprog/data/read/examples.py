@@ -102,6 +102,8 @@ def inputs_of(table: Table, texts: Sequence[int], request: Request) -> list[Any]
 
 
 def _as_input(cell: Any, table: Table, row: int) -> str | list[str]:
+    if type(cell) is list and {str}.issuperset(map(type, cell)):
+        return cell
     if cell is None or cell != cell:
         return ""
     if table.parsed.grid and isinstance(cell, list):

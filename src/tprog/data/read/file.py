@@ -72,6 +72,8 @@ def tabulate(
 
 def _flattened(record: dict[Any, Any]) -> dict[Any, Any]:
     """With the fields of inner objects, one level down, as "outer.inner"."""
+    if dict not in map(type, record.values()):
+        return record
     flat = {}
     for key, value in record.items():
         if isinstance(value, dict) and key not in ("text", "label", "tokens", "labels"):

@@ -35,25 +35,30 @@ def share(flags: Iterable[object]) -> float:
     return sum(truths) / len(truths) if truths else 0.0
 
 
+def _mostly(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
+    return share(map(pattern.fullmatch, spread(texts, 200))) >= 0.9
+
+
 class ColumnProfile:
     """Facts about a sample of a column, with its place and name if it is in a table."""
 
     def __init__(self, cells: Sequence[Any], index: int = 0, name: str = "") -> None:
         self.index = index
         self.name = name
-        sample = spread(cells)
+        is_listed = bool(cells) and isinstance(cells[0], list)
+        sample = spread(cells, 500 if is_listed else 2_000)
         self.values = [value for value in sample if value not in (None, "", [])]
         self.filled = len(self.values) / max(len(sample), 1)
         self.lists = share(isinstance(value, list) for value in self.values) > 0.5
         texts = [" ".join(map(str, v)) if isinstance(v, list) else str(v) for v in self.values]
         self.counts = Counter(texts)
-        self.items = [item for text in texts for item in text.split()]
+        self.items = " ".join(texts).split()
         self.words = len(self.items) / max(len(texts), 1)
         self.few_items = len(set(self.items)) <= 30 + len(self.items) / 20
         self.bulk = sum(map(len, self.counts))  # of the distinct values: greatest for the text
-        self.numeric = not self.lists and share(map(NUMBER.fullmatch, texts)) >= 0.9
-        self.dates = share(map(_DATE.fullmatch, texts)) >= 0.9
-        self.addresses = share(map(_ADDRESS.fullmatch, texts)) >= 0.9
+        self.numeric = not self.lists and _mostly(NUMBER, texts)
+        self.dates = _mostly(_DATE, texts)
+        self.addresses = _mostly(_ADDRESS, texts)
         short = self.words <= (15 if 10 * len(self.counts) <= len(texts) else 6)
         # Short values that keep coming back, as labels do; `recurs` allows for a header among few.
         self.repeats = short and 0 < len(self.counts) <= max(len(texts) / 2, min(2, len(texts) - 1))
@@ -62,7 +67,7 @@ class ColumnProfile:
         self.are_symbols = self.repeats and self.words == 1 and not self.lists
         counter = len(texts) > 2 and texts[:3] in (["0", "1", "2"], ["1", "2", "3"])
         bits = len(set("".join(self.counts))) <= 4
-        numbers = self.numeric or share(map(_THOUSANDS.fullmatch, texts)) >= 0.9
+        numbers = self.numeric or _mostly(_THOUSANDS, texts)
         self.amounts = numbers and not self.repeats and (counter or not bits)
 
 

@@ -158,10 +158,11 @@ class Source:
         while True:
             end = len(text.rstrip("\r"))  # a line feed may be on its way
             *ready, rest = _LINE_END.split(text[:end]) if "\r" in text else text.split("\n")
-            last = number + len(ready)
-            for number, line in enumerate(ready, last - len(ready) + 1):
-                self.waiting = number == last
-                yield number, line
+            self.waiting = False
+            yield from enumerate(ready[:-1], number + 1)
+            self.waiting = True
+            number += len(ready)
+            yield from enumerate(ready[-1:], number)
             block = next(self._blocks, b"")
             text = rest + text[end:] + self.decode(decoder, block, number + 1)
             if not block:

@@ -1,5 +1,6 @@
 """A token on each line, and a blank line between sentences."""
 
+import functools
 import itertools
 import re
 from collections import Counter
@@ -17,8 +18,8 @@ ENDINGS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 DOCUMENT = "-DOCSTART-"
 _COMMENT = re.compile(r"# ?\w[\w .\[\]-]*( =( |$)|: )|# (newdoc|newpar)\b|# id \S{8}")
 _QUOTED = re.compile(r'".+"')
-_SAMPLE = 200  # sentences of a stream, from which its columns are found
-Sentence = list[tuple[int, list[str]]]
+_SAMPLE = 500  # sentences from which its columns are found
+Sentence = dict[int, list[str]]  # the fields of each line
 
 
 def recognises(source: Source) -> bool:
@@ -33,7 +34,7 @@ def recognises(source: Source) -> bool:
         return True
     tabs = uses_tabs(head)
     sentences = list(_sentences(enumerate(head), tabs))
-    every = [fields for sentence in sentences for _, fields in sentence if fields[0][0] != "#"]
+    every = [fields for each in sentences for fields in each.values() if fields[0][0] != "#"]
     width = _usual_width(every)
     rows = [row for row in every if len(row) == width]
     if width < 2 or len(rows) < 0.75 * len(every) or rows[0][0].lower().startswith("sentence"):
@@ -44,19 +45,20 @@ def recognises(source: Source) -> bool:
     if source.saved.format == "conll" or _are_entities(columns[0]) or _are_entities(columns[-1]):
         return True
     few = tabs or min(len(set(column)) for column in columns) <= 5 + len(rows) / 2
-    return few and are_sentences([[fields[-1] for _, fields in each] for each in sentences])
+    return few and are_sentences([[fields[-1] for fields in each.values()] for each in sentences])
 
 
 def parse(source: Source) -> Parsed:
     source.report.found.append("CoNLL columns")
     rest = _sentences(source.lines(), uses_tabs(source.head))
     first = list(rest if source.labelled else itertools.islice(rest, _SAMPLE))
-    width = _usual_width([fields for sentence in spread(first) for _, fields in sentence])
+    sample = spread(first, _SAMPLE)
+    width = _usual_width([fields for each in sample for fields in each.values()])
     keys = _take_header(first, width, source) or range(width)
-    regular = [fields for each in spread(first) for _, fields in each if len(fields) == width]
+    regular = [fields for each in sample for fields in each.values() if len(fields) == width]
     columns = list(zip(*regular, strict=True)) or [()]
     # Tokens come first and labels last, but for a column that counts or is constant or nested.
-    numbered = width > 2 and share(each[0][1][0] in ("0", "1") for each in first if each) > 0.8
+    numbered = width > 2 and share(s[min(s)][0] in ("0", "1") for s in sample if s) > 0.8
     numbered = numbered and all(map(str.isdigit, columns[0]))
     swapped = width == 2 and _are_entities(columns[0]) and not _are_entities(columns[-1])
     token = 1 if numbered or swapped else 0
@@ -65,25 +67,29 @@ def parse(source: Source) -> Parsed:
     varied = (c for c in others if len(set(columns[c])) > 1 and not _is_nested(columns, c))
     label = next(varied, others[0] if others else token)
     label = next((c for c in others if names.plain(str(keys[c])) == "label"), label)
-    seen = {f[label] for each in first for _, f in each if len(f) == width}
+    tags = functools.cache(lambda: {f[label] for s in first for f in s.values() if len(f) == width})
     sentences = (
-        _evened(s, width, token, label, seen, source) for s in itertools.chain(first, rest)
+        each
+        if set(map(len, each.values())) == {width}
+        else _evened(each, width, token, label, tags(), source)
+        for each in itertools.chain(first, rest)
     )
-    rows = ((each[0][0], as_columns(keys, each)) for each in sentences if each)
+    rows = (as_row(keys, each) for each in sentences if each)
     return Parsed(rows, text=token + 1, labels=[label + 1])
 
 
-def as_columns(keys: Sequence[Any], sentence: Sentence) -> dict[Any, list[str]]:
-    columns = zip(*(fields for _, fields in sentence), strict=False)
-    return dict(zip(keys, map(list, columns), strict=False))
+def as_row(keys: Sequence[Any], sentence: Sentence) -> tuple[int, dict[Any, list[str]]]:
+    """The sentence's first line, and a list for each column."""
+    columns = zip(*sentence.values(), strict=False)
+    return min(sentence), dict(zip(keys, map(list, columns), strict=False))
 
 
 def _evened(
     sentence: Sentence, width: int, token: int, label: int, tags: set[str], source: Source
 ) -> Sentence:
     """Read lines of another width: remarks, stray columns, and spaces in a token."""
-    kept: Sentence = []
-    for number, fields in sentence:
+    kept: Sentence = {}
+    for number, fields in sentence.items():
         if extra := len(fields) - width:
             if not kept and fields[0].startswith("#") and tags.isdisjoint(fields[1:]):
                 continue
@@ -98,7 +104,7 @@ def _evened(
                     f"{brief(' '.join(fields).strip())} does not have the {width} columns of the "
                     "other lines. Give each token its label, with a blank line between sentences.",
                 )
-        kept.append((number, fields))
+        kept[number] = fields
     return kept
 
 
@@ -122,14 +128,16 @@ def split_fields(line: str, tabs: bool) -> list[str]:
 
 
 def _sentences(lines: Iterable[tuple[int, str]], tabs: bool) -> Iterator[Sentence]:
-    sentence: Sentence = []
+    sentence: Sentence = {}
     for number, line in itertools.chain(lines, [(0, "")]):
         if not line or line.isspace() or line.startswith(DOCUMENT):
             if sentence:
                 yield sentence
-            sentence = []
+            sentence = {}
+        elif sentence and not tabs and line.isascii() and line[0] != " ":  # most lines, quickly
+            sentence[number] = line.split()
         elif sentence or line[0] != "#" or not is_comment(line, tabs):
-            sentence.append((number, split_fields(line, tabs)))
+            sentence[number] = split_fields(line, tabs)
 
 
 def is_comment(line: str, tabs: bool) -> bool:
@@ -155,17 +163,14 @@ def _is_nested(columns: Sequence[Sequence[str]], index: int) -> bool:
 
 def _take_header(sentences: list[Sentence], width: int, source: Source) -> list[str] | None:
     """Remove any title and header from the top, and return the header."""
-    if (
-        len(sentences) > 2
-        and sentences[0][2:] == []
-        and all(len(f) != width for _, f in sentences[0])
-    ):
-        titles = source.report.places([number for number, _ in sentences.pop(0)])
+    top = sentences[0] if sentences else {}
+    if len(sentences) > 2 and len(top) <= 2 and width not in map(len, top.values()):
+        titles = source.report.places(list(sentences.pop(0)))
         source.report.remarks.append(f"ignored above the sentences: {titles}")
-    if not sentences or source.options.header is False or len(sentences[0][0][1]) != width:
+    first, *rest = [fields for each in sentences[:_SAMPLE] for fields in each.values()] or [[]]
+    if source.options.header is False or not first or len(first) != width:
         return None
-    first, *rest = (fields for sentence in sentences[:500] for _, fields in sentence)
     named = names.suggests(first[-1], names.LABEL) and all(f[-1] != first[-1] for f in rest)
     if source.options.header or (named and any(names.suggests(c, names.TEXT) for c in first)):
-        return sentences[0].pop(0)[1]
+        return sentences[0].pop(min(sentences[0]))
     return None

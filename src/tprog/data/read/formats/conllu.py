@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tprog.data.read.formats.conll import as_columns, split_fields, uses_tabs
+from tprog.data.read.formats.conll import Sentence, as_row, split_fields, uses_tabs
 from tprog.data.read.profile import share
 from tprog.data.read.table import Parsed
 from tprog.data.read.text import Source
@@ -30,18 +30,18 @@ def parse(source: Source) -> Parsed:
     header = (plus and plus[0].lower().split()) or _COLUMNS
     if str(source.options.label_column).lower() == "pos":
         header = ["pos" if name == "upos" else name for name in header]
-    rows = ((s[0][0], as_columns(header, s)) for s in _sentences(source, header) if s)
+    rows = (as_row(header, each) for each in _sentences(source, header) if each)
     return Parsed(rows, text="form", labels=["upos" if "upos" in header else header[-1]])
 
 
-def _sentences(source: Source, header: Sequence[str]) -> Iterator[list[tuple[int, list[str]]]]:
+def _sentences(source: Source, header: Sequence[str]) -> Iterator[Sentence]:
     tabs = uses_tabs(source.head)
     numbered = header[0] == "id"
-    sentence: list[tuple[int, list[str]]] = []
+    sentence: Sentence = {}
     for number, line in source.lines():
         if not line.strip():
             yield sentence
-            sentence = []
+            sentence = {}
         elif not line.lstrip().startswith("#"):
             fields = split_fields(line.strip(), tabs)
             if len(fields) < len(header) or (numbered and not _WORD_ID.fullmatch(fields[0])):
@@ -51,5 +51,5 @@ def _sentences(source: Source, header: Sequence[str]) -> Iterator[list[tuple[int
                     "Mend this line, or read plain columns with --format conll.",
                 )
             if not numbered or fields[0].isdigit():  # not a range (1-2) or an empty node (1.1)
-                sentence.append((number, fields))
+                sentence[number] = fields
     yield sentence

@@ -27,7 +27,7 @@ def recognises(source: Source) -> bool:
     stated = (options.separator, options.text_column, options.header) != (None, None, None)
     if source.ending in ENDINGS or stated:
         return True
-    separator = _dialect(source).delimiter
+    separator = _separator(source)
     lines = [line + "\n" for line in source.head[:_SAMPLE] if line.strip()]
     if not separator:
         return False
@@ -58,10 +58,8 @@ def _headed(source: Source, top: int) -> list[str]:
     ]
 
 
-def _dialect(source: Source) -> Any:
-    """Its `delimiter` is empty for a single column, whose texts may hold commas."""
-    import clevercsv
-
+def _separator(source: Source) -> str:
+    """It is empty for a single column, whose texts may hold commas."""
     csv.field_size_limit(_LONGEST_CELL)
     lines = [line for line in source.head[:_SAMPLE] if line.strip()] or [""]
     given = source.options.separator
@@ -71,27 +69,31 @@ def _dialect(source: Source) -> Any:
     given = _SPELLED.get(given, given) if given else hint and hint[1]
     known = [given] if given else _headed(source, 40)
     if not known and names.is_known(lines[0].strip(' "')):
-        return clevercsv.dialect.SimpleDialect("", '"', "")
+        return ""
     usual = filter(None, dict.fromkeys([source.saved.separator, *SEPARATORS]))
     common = known or [each for each in usual if share(each in line for line in lines) >= 0.5]
-    sample = "\n".join(lines).replace("\0", "")
-    found = common and clevercsv.Detector().detect(sample, delimiters=common)
-    dialect = found or clevercsv.dialect.SimpleDialect("", '"', "")
-    if dialect.delimiter not in common:
-        dialect.delimiter = common[0] if common else ""
-    return dialect
+    found = _dialect(source, common).delimiter if len(common) > 1 else None
+    return found if found in common else next(iter(common), "")
+
+
+def _dialect(source: Source, separators: list[str]) -> Any:
+    """Only for what is in doubt, as CleverCSV takes longer to import than most files to read."""
+    import clevercsv
+
+    sample = "\n".join(line for line in source.head[:_SAMPLE] if line.strip()).replace("\0", "")
+    found = clevercsv.Detector().detect(sample, delimiters=separators)
+    return found or clevercsv.dialect.SimpleDialect("", '"', "")
 
 
 def parse(source: Source) -> Parsed:
-    dialect = _dialect(source)
-    separator = dialect.delimiter
+    separator = _separator(source)
     shown = f"separated by {SEPARATORS.get(separator) or repr(separator)}"
     source.report.found.append(shown if separator else "one column")
     lines = (each for each in source.lines() if each[0] > 1 or not _HINT.fullmatch(each[1]))
     if separator == " " or _is_plain_tsv(source, separator):
         rows: Any = ((n, line.split(separator) if line.strip(" ") else []) for n, line in lines)
     else:
-        rows = _records(lines, dialect, source)
+        rows = _records(lines, separator or _NO_SEPARATOR, source)
     return Parsed(rows, grid=True, separator=separator)
 
 
@@ -107,16 +109,16 @@ def _is_plain_tsv(source: Source, separator: str) -> bool:
 
 
 def _records(
-    lines: Iterator[tuple[int, str]], dialect: Any, source: Source
+    lines: Iterator[tuple[int, str]], separator: str, source: Source
 ) -> Iterator[tuple[int, list[str]]]:
     """Rows of cells, each with the line on which it begins."""
-    separator = dialect.delimiter or _NO_SEPARATOR
     one = separator if len(separator) == 1 else _NO_SEPARATOR  # all that `csv` takes
     head = [line.strip() for line in source.head if line.strip()]
     gap = re.escape(separator)
-    single = dialect.quotechar == "'" and share("'" in (s[0], s[-1]) for s in head) > 0.9
+    single = share("'" in (line[0], line[-1]) for line in head) > 0.9
+    single = single and _dialect(source, [separator]).quotechar == "'"
     standard = _is_standard(source.head, one)
-    escaped = dialect.escapechar == "\\" and not standard
+    escaped = not standard and _dialect(source, [separator]).escapechar == "\\"
     padded = not standard and share(re.search(f'" +{gap}', s) for s in head if '"' in s) > 0.5
     taken: list[tuple[int, str]] = []
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from tprog.data.labels import brief
 from tprog.data.read import names
 from tprog.data.read.table import Parsed
@@ -35,7 +37,7 @@ def mentions(source: Source, *patterns: str) -> bool:
     """Whether this is JSON whose start matches each pattern: the sign of a tool's export."""
     # One record with its tokens can be longer than all of `source.head`.
     start = source.decode(source.decoder("replace"), source.start[: 1 << 20])
-    return all(re.search(pattern, start) for pattern in patterns) and recognises(source)
+    return recognises(source) and all(re.search(pattern, start) for pattern in patterns)
 
 
 def parse(source: Source) -> Parsed:
@@ -78,9 +80,16 @@ def _values(source: Source) -> Iterator[tuple[int, Any]]:
     for number, line in lines:
         try:
             if line.strip():
-                yield number, _mended(_DECODER.decode(line), line)
+                yield number, _value(line)
         except (ValueError, RecursionError):
             yield from _values_in("\n".join([line, *(rest for _, rest in lines)]), number, source)
+
+
+def _value(line: str) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except msgspec.DecodeError:  # Python's own writer allows more, such as NaN
+        return _mended(_DECODER.decode(line), line)
 
 
 def _values_in(text: str, first: int, source: Source) -> Iterator[tuple[int, Any]]:
