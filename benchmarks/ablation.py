@@ -4,7 +4,7 @@
     python benchmarks/ablation.py sort dyck2 --off promotion --off mirrored,rotated
 
 Each `--off` is one variant: a list of macros (learners/search/macros.py), of switches (`Switches`
-in learners/search/config.py), or `macros` for all macros. The full search is always run beside
+in learners/search/config), or `macros` for all macros. The full search is always run beside
 them. A cell gives test accuracy, variables, counted seconds of work, and CPU seconds.
 """
 
