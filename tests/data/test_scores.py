@@ -2,6 +2,7 @@ import random
 
 import pytest
 from seqeval import metrics as seqeval
+from seqeval.scheme import IOB2
 from sklearn import metrics as sklearn
 
 from tprog.data.dataset import Dataset
@@ -23,6 +24,19 @@ def test_entities_are_counted_as_seqeval_counts_them(places):
             assert [ours.precision, ours.recall, ours.f1] == pytest.approx(theirs)
         assert headline(scores) == scores.f1
         assert scores.accuracy == pytest.approx(seqeval.accuracy_score(gold, guess))
+
+
+def test_strict_entities_are_those_of_seqevals_strict_iob2():
+    rng = random.Random(0)
+    pieces = [["O"], ["B-PER"], ["B-PER", "I-PER"], ["B-LOC", "I-LOC", "I-LOC"]]
+    tags = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
+    gold = [[tag for piece in rng.choices(pieces, k=4) for tag in piece] for _ in range(100)]
+    guess = [[tag if rng.random() < 0.7 else rng.choice(tags) for tag in row] for row in gold]
+    strict = score("tagging", gold, guess, strict=True)
+    assert strict.f1 == pytest.approx(seqeval.f1_score(gold, guess, mode="strict", scheme=IOB2))
+    assert strict.precision > score("tagging", gold, guess).precision
+    iob1 = [["I-PER", "B-PER", "O", "I-LOC"]]
+    assert score("tagging", iob1, iob1, strict=True).f1 == 1
 
 
 @pytest.mark.parametrize("tags", ["B-X I-X L-X U-X U-X", "B-X M-X E-X S-X S-X"])

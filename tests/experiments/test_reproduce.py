@@ -4,13 +4,16 @@ import pytest
 from support.command import contents, refusal, start, tprog, wait_until
 from support.released import REPRODUCTION, assert_shape
 
+from tprog.data.dataset import Dataset
 from tprog.data.sources import ReadOptions, load_splits
 from tprog.experiments.case_study import starting_point
 from tprog.experiments.cells import Outcome
+from tprog.experiments.measures import score_measures
 from tprog.experiments.papers import EXPERIMENTS, PARTS
 from tprog.experiments.protocols import Protocol
 from tprog.experiments.results import summarise
 from tprog.experiments.running import Request
+from tprog.experiments.tables import to_markdown
 from tprog.program.interpreter import predict
 
 HIST = ["reproduce", "table1", "--rows", "hist", "--seeds", 2]
@@ -31,6 +34,7 @@ def test_a_killed_experiment_resumes_and_writes_ours_beside_the_published(tmp_pa
     assert_shape(json.loads(files["results.json"]), REPRODUCTION)
     rows = {row["column"]: row for row in json.loads(files["results.json"])["results"]}
     assert rows["atp"]["published"] == {"accuracy": 99.95, "loc": 189}
+    assert f"| {rows['atp']['ours']['physical_lines']['best']} (189) |" in done.stdout
     assert rows["auto"]["ours"]["accuracy"]["min"] == 100
     seconds = [run["seconds"] for row in rows.values() for run in row["runs"]]
     assert all(outcome["seconds"] in seconds for outcome in kept)
@@ -60,6 +64,28 @@ def test_the_best_seed_is_chosen_on_validation_not_on_test():
     }
     ours = summarise(experiment, protocol, splits, outcomes)["results"][0]["ours"]
     assert ours["accuracy"] == {"best": 70, "median": 70, "min": 60, "max": 99}
+
+
+def test_published_entity_scores_stand_beside_ours_taken_in_the_same_way():
+    short, long = ["B-PER", "O", "B-LOC"], ["B-PER", *["O"] * 30]
+    test = Dataset("tagging", [["w"] * 3, ["w"] * 31], [short, long])
+    measures = score_measures(lambda _: [["B-PER", "O", "I-LOC"], ["O"] * 31], test)
+    assert (measures["paper_precision"], measures["paper_recall"]) == (100, 50)
+    assert measures["f1"] == 80
+
+    experiment, protocol = EXPERIMENTS["table3"], Protocol()
+    splits = {experiment.entries[0].data: load_splits("hist", ReadOptions(max_length=3))}
+    outcomes = {
+        cell.name: Outcome(0, measures, 0)
+        for entry in experiment.entries
+        for cell in protocol.cells(entry, splits[entry.data].problem)[0]
+    }
+    about = {"settings": {"vectors": None, "protocol": "quick", "version": ""}, "hardware": ""}
+    table = to_markdown(summarise(experiment, protocol, splits, outcomes) | about)
+    header, atp = (next(r for r in table.split("\n") if x in r) for x in ("| model |", "| atp |"))
+    row = dict(zip(header.split(" | "), atp.split(" | "), strict=True))
+    assert (row["F1"], row["published"], row["precision"]) == ("66.67", "75.10", "100 (77.20)")
+    assert row["F1, all sentences |"] == "80.00 |"
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)

@@ -6,7 +6,7 @@ from tprog.learning.checkpoints import Slot
 from tprog.support.monitor import Monitor
 
 pytest.importorskip("torch")
-from tprog.experiments.standard import Recipe, train_standard
+from tprog.experiments.standard import StandardOptions, train_standard
 
 
 class StopsAfter(Monitor):
@@ -19,24 +19,29 @@ class StopsAfter(Monitor):
         return self.steps < 0
 
 
-def train(splits, recipe, monitor=None, checkpoint=None):
-    problem, test = splits.problem, splits.test
-    return train_standard(problem, test, recipe, None, 0, monitor or Monitor(), checkpoint)
+def train(splits, options, monitor=None, checkpoint=None):
+    model = train_standard(splits.problem, options, None, 0, monitor or Monitor(), checkpoint)
+    return model.evaluate(splits.problem.valid), model.evaluate(splits.test)
 
 
 def test_learns_to_classify_text():
-    _, test = train(load_splits(reviews()), Recipe(layers=1, heads=4, steps=40, checks=2, window=8))
+    _, test = train(
+        load_splits(reviews()), StandardOptions(layers=1, heads=4, steps=40, checks=2, window=8)
+    )
     assert test.accuracy > 0.9
 
 
 def test_tags_long_input_in_windows():
     splits = load_splits(examples(lambda tokens: [token.upper() for token in tokens]))
-    _, test = train(splits, Recipe(layers=1, heads=4, steps=20, checks=1, window=4))
+    _, test = train(splits, StandardOptions(layers=1, heads=4, steps=20, checks=1, window=4))
     assert test.accuracy == 1
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
-    splits, recipe = load_splits(examples(sorted)), Recipe(layers=1, heads=4, steps=12, checks=3)
+    splits, options = (
+        load_splits(examples(sorted)),
+        StandardOptions(layers=1, heads=4, steps=12, checks=3, width=32, dropout=0.5),
+    )
     slot = Slot(tmp_path / "state")
-    stopped = train(splits, recipe, StopsAfter(5), slot)
-    assert train(splits, recipe, StopsAfter(8), slot) == train(splits, recipe) != stopped
+    stopped = train(splits, options, StopsAfter(5), slot)
+    assert train(splits, options, StopsAfter(8), slot) == train(splits, options) != stopped

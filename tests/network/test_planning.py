@@ -50,6 +50,11 @@ def test_what_cannot_be_trained_is_refused(given, message):
         plan(task_problem("sort"), Options(**given))
 
 
+def test_a_device_is_not_probed_for_training_elsewhere():
+    planned = plan(task_problem("sort"), Options(device="cuda:99"), local=False)
+    assert (planned.options.backend, planned.options.device) == ("torch", "cuda:99")
+
+
 def test_data_without_validation_is_refused():
     with pytest.raises(TprogError, match="--valid"):
         plan(task_problem("sort", valid=0), Options())

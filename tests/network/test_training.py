@@ -82,11 +82,12 @@ def test_threads_and_pickling_change_nothing(tiny):
 
 
 @pytest.mark.parametrize("backend", ["kernel", "torch"])
-@pytest.mark.parametrize("text", [False, True])
-def test_resuming_is_bit_identical(backend, text):
+@pytest.mark.parametrize(("text", "optimizer"), [(False, "tuned"), (True, "published")])
+def test_resuming_is_bit_identical(backend, text, optimizer):
     pytest.importorskip("torch" if backend == "torch" else "numba")
     problem = word_problem("tagging") if text else task_problem("sort")
-    planned = plan(problem, Options(**{**TINY, "steps": 20}, backend=backend, cardinality=16))
+    sizes = {**TINY, "steps": 20, "cardinality": 16}
+    planned = plan(problem, Options(**sizes, backend=backend, optimizer=optimizer))
     slot, unbroken = Slot(), train_restart(planned, 1, 0, Monitor())
     for stop_after in (0, 7, 15):
         monitor = Recorder(stop_after)
@@ -123,7 +124,22 @@ def test_restarts_in_one_batch_train_as_they_would_alone(text):
     for index, trained in zip([2, 5], together, strict=True):
         alone = train_restart(planned, 0, index, Monitor())
         np.testing.assert_allclose(trained.loss, alone.loss, rtol=1e-3)
+        assert trained.valid_accuracy == pytest.approx(alone.valid_accuracy, abs=0.02)
     assert together[0].loss != together[1].loss
+
+
+def test_restarts_in_one_batch_resume_even_from_different_steps():
+    pytest.importorskip("torch")
+    options = Options(layers=1, heads=2, mlps=0, steps=4, batch_size=20, backend="torch")
+    planned = plan(task_problem("sort"), options)
+    unbroken = train_together(planned, 0, [0, 1, 2], Monitor())
+    slots = {index: Slot() for index in range(3)}
+    stopped = train_together(planned, 0, [0, 2], Recorder(stop_after=4), slots)
+    assert not any(trained.finished for trained in stopped) and slots[0].content
+    resumed = train_together(planned, 0, [0, 1, 2], Monitor(), slots)
+    for trained, expected in zip(resumed, unbroken, strict=True):
+        assert trained.finished
+        np.testing.assert_allclose(trained.loss, expected.loss, rtol=1e-4)
 
 
 def test_sparsemax_is_sparser_than_softmax(tiny):

@@ -42,6 +42,19 @@ def test_loc_counts_a_branch_and_a_return_for_each_result():
     assert loc(FRAMED) == heads + table + readout
 
 
+def test_loc_leaves_out_what_the_papers_programs_do_not_print():
+    ranking = s.Ranking.of({"1": ["1", "2", "3"], "2": ["1", "3", "2"], "3": ["2", "1", "3"]})
+    ranked = s.Attend("ranked", s.Selector("token", "token", ranking), "token")
+    assert loc(returning(TOKEN, ranked)) == 2 + 2 * 2 + 1
+
+    table = s.Table.of("encoding", "position", {1: 4, 2: 5}, 0)
+    counted = (TOKEN, s.Position("position"), s.Sum("count", SAME), table)
+    encoded = (*counted, s.Formula("value", "count", "+", "encoding"), s.Sum("sum", SAME, "value"))
+    assert loc(returning(*encoded)) == 3 + 3 + 1
+    # A table that something else reads is no mere encoding.
+    assert loc(returning(*encoded, s.Formula("other", "encoding", "+", 1))) == 3 + 3 + 1 + 5 + 1
+
+
 def test_variables_are_named_for_what_they_do():
     previous = s.Attend("v2", s.Selector("v1", "v1", s.Relation("==", -1)), "token")
     program = name_variables(returning(TOKEN, s.Position("v1"), previous, s.Sum("v3", SAME)))

@@ -67,8 +67,13 @@ def evaluate(program: Program, dataset: Dataset) -> Scores:
     return score(dataset.kind, dataset.targets, predict(program, dataset.sequences))
 
 
-def score(kind: Kind, targets: Sequence[Any], predictions: Sequence[Any]) -> Scores:
-    """Compare predictions with targets, which are shaped as `Dataset.targets`."""
+def score(
+    kind: Kind, targets: Sequence[Any], predictions: Sequence[Any], strict: bool = False
+) -> Scores:
+    """Compare predictions with targets, which are shaped as `Dataset.targets`.
+
+    If `strict`, a guessed entity that opens with I- is none, unless the targets are in IOB1.
+    """
     if kind == "transduction":
         return _score_outputs(targets, predictions)
     if kind == "classification":
@@ -107,7 +112,9 @@ def score(kind: Kind, targets: Sequence[Any], predictions: Sequence[Any]) -> Sco
     shared["sequence_accuracy"] = _share(len(targets) - wrong, len(targets))
     if not are_entity_tags([each.label for each in classes if each.count]):
         return Scores(**shared, classes=classes)
-    return Scores(**shared, **_entity_figures(labels, truth, guess, owner), average="entity")
+    return Scores(
+        **shared, **_entity_figures(labels, truth, guess, owner, strict), average="entity"
+    )
 
 
 def _score_outputs(targets: Sequence[Any], predictions: Sequence[Any]) -> Scores:
@@ -174,11 +181,17 @@ def _classes(
 
 
 def _entity_figures(
-    labels: Sequence[Label], truth: np.ndarray, guess: np.ndarray, owner: np.ndarray
+    labels: Sequence[Label],
+    truth: np.ndarray,
+    guess: np.ndarray,
+    owner: np.ndarray,
+    strict: bool = False,
 ) -> dict[str, Any]:
     tags = [*map(_parse_tag, labels), ("O", "")]
     actual = _entities(tags, truth, owner)
     guessed = _entities(tags, guess, owner)
+    if strict and not any(tags[truth[first]][0] == "I" for _, first, _ in actual):
+        guessed = {span for span in guessed if tags[guess[span[1]]][0] != "I"}
     hits = actual & guessed
     types = sorted({span[0] for span in actual | guessed})
     tallies = [Counter(span[0] for span in spans) for spans in (hits, guessed, actual)]

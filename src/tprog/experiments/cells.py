@@ -4,22 +4,24 @@ import hashlib
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
 
-from tprog.analysis.metrics import Metrics
-from tprog.data.scores import headline
+from tprog.data.scores import Scores, headline
 from tprog.data.sources import Splits
 from tprog.experiments.design import Data
+from tprog.experiments.measures import score_measures, size_measures
 from tprog.learning.checkpoints import Checkpoints
 from tprog.support.monitor import Monitor
 
 if TYPE_CHECKING:
     from tprog.settings import Vectors
 
-_SCORES = ("accuracy", "precision", "recall", "f1")
+# Scores on validation, and the measures of an `Outcome`.
+_Measured = tuple[Scores, dict[str, float]]
 
 
 class Cell(Struct, frozen=True):
@@ -77,43 +79,33 @@ def run_cell(bench: Bench, number: int, parent: Monitor) -> Outcome | None:
     monitor = _Silent(parent)
     started = time.monotonic()
     try:
-        metrics = (_standard if cell.method == "standard" else _program)(bench, cell, monitor)
+        valid, measures = (_standard if cell.method == "standard" else _program)(
+            bench, cell, monitor
+        )
     except KeyboardInterrupt:
         return None
     if monitor.stopped_by:
         return None
-    assert metrics.valid is not None
-    scores = {name: getattr(metrics.test, name) for name in _SCORES}
-    measures = {name: 100 * score for name, score in scores.items() if score is not None}
-    if cell.method != "standard":
-        measures |= {"loc": metrics.loc, "lines": metrics.lines, "entries": metrics.entries}
-    if metrics.stage == "network" and metrics.network is not msgspec.UNSET:
-        measures["sparsity"] = 100 * metrics.network.sparsity
-    return Outcome(100 * headline(metrics.valid), measures, round(time.monotonic() - started, 1))
+    return Outcome(100 * headline(valid), measures, round(time.monotonic() - started, 1))
 
 
-def _standard(bench: Bench, cell: Cell, monitor: Monitor) -> Metrics:
-    from tprog.experiments.standard import Recipe, train_standard
+def _standard(bench: Bench, cell: Cell, monitor: Monitor) -> _Measured:
+    from tprog.experiments.standard import StandardOptions, train_standard
 
     splits = bench.splits[cell.data]
-    recipe = Recipe(**cell.options, device=bench.hardware.get("device", "cpu"))
+    problem = splits.problem
+    options = StandardOptions(**cell.options, device=bench.hardware.get("device", "cpu"))
     slot = bench.checkpoints.slot(cell.name)
-    vectors = bench.vectors.get(cell.data)
-    valid, test = train_standard(
-        splits.problem,
-        splits.test or splits.problem.valid,
-        recipe,
-        vectors,
-        cell.seed,
-        monitor,
-        slot,
+    model = train_standard(problem, options, bench.vectors.get(cell.data), cell.seed, monitor, slot)
+    return model.evaluate(problem.valid), score_measures(
+        model.predict, splits.test or problem.valid
     )
-    return Metrics(valid=valid, test=test)
 
 
-def _program(bench: Bench, cell: Cell, monitor: Monitor) -> Metrics:
+def _program(bench: Bench, cell: Cell, monitor: Monitor) -> _Measured:
     from tprog.experiments.case_study import starting_point
     from tprog.learning.run import learn_program
+    from tprog.learning.selection import predict_all
     from tprog.settings import Settings
 
     splits = bench.splits[cell.data]
@@ -125,4 +117,11 @@ def _program(bench: Bench, cell: Cell, monitor: Monitor) -> Metrics:
         init=starting_point(splits.problem, cell.written_parts) if cell.written_parts else None,
         jobs=1,
     )
-    return learn_program(splits, settings, {}, bench.checkpoints.within(cell.name), monitor)[1]
+    checkpoints = bench.checkpoints.within(cell.name)
+    program, metrics = learn_program(splits, settings, {}, checkpoints, monitor)
+    assert metrics.valid is not None
+    measures = score_measures(partial(predict_all, program), splits.test or splits.problem.valid)
+    measures |= size_measures(program, metrics)
+    if metrics.stage == "network" and metrics.network is not msgspec.UNSET:
+        measures["sparsity"] = 100 * metrics.network.sparsity
+    return metrics.valid, measures

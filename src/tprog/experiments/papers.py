@@ -8,8 +8,10 @@ import statistics
 from collections.abc import Iterator
 
 from tprog.experiments.design import Data, Entry, Experiment
+from tprog.experiments.measures import LONGEST_SENTENCE
 
 _AUTO = "The auto column is tprog's default method, without its counterexample loop."
+_WEAK_BASELINE = "The first paper has 98.4 for tp on double_hist, so 66.78 is a weak baseline."
 
 # For each task, (accuracy, lines) with categorical, score and uncertainty-aware attention.
 _TASKS = {
@@ -133,7 +135,7 @@ EXPERIMENTS = {
             "Table 1: eight algorithmic tasks",
             _USUAL,
             _by_method(_TASKS, ("tp", "atp", "auto")),
-            _AUTO,
+            f"{_AUTO} {_WEAK_BASELINE}",
         ),
         Experiment(
             "table2",
@@ -150,7 +152,8 @@ EXPERIMENTS = {
                 Entry("conll2003", m, Data("conll2003"), m, {}, _figures(row, _ENTITY_MEASURES))
                 for m, row in _ENTITIES.items()
             ),
-            "We score every test sentence; the papers leave out those over 32 words.",
+            f"Scored as the authors do, in strict IOB2 on sentences of at most {LONGEST_SENTENCE} "
+            "words. On all sentences, entities are counted as conlleval counts them.",
         ),
         Experiment(
             "table4",
@@ -163,7 +166,7 @@ EXPERIMENTS = {
             "Table 5: categorical (tp), score and uncertainty-aware (atp) attention",
             _USUAL,
             _by_method(_TASKS, ("tp", "score", "atp", "auto")),
-            _AUTO,
+            f"{_AUTO} {_WEAK_BASELINE}",
         ),
         Experiment(
             "figure1",

@@ -9,6 +9,7 @@ from tprog.data.builtin.published import NETWORKS
 from tprog.data.dataset import Problem
 from tprog.experiments.cells import Cell
 from tprog.experiments.design import Entry
+from tprog.learners.network.recipe import published_options
 
 PROTOCOLS = ("quick", "paper")
 
@@ -18,10 +19,15 @@ _CASE_STUDY_SIZE = {
     **{"layers": 2, "heads": 1, "mlps": 1},
     **{"numerical_heads": 0, "numerical_mlps": 0},
 }
-# By the kind of text data: the papers' batch size, epochs and rate, and their longest input.
-_TEXT = {"tagging": (32, 50, 0.01), "classification": (128, 10, 0.05)}
+# The papers' longest input, by the kind of text data.
 _WINDOW = {"tagging": 32, "classification": 64}
 _STANDARD_BATCH = 50
+_STANDARD_EPOCHS = 100
+# The standard Transformer with which the first paper's code tags entities.
+_STANDARD_TAGGER = {
+    **{"layers": 3, "heads": 4, "width": 128, "mlp_width": 64, "dropout": 0.5},
+    **{"learning_rate": 0.005, "batch_size": 32, "clip_norm": 5},
+}
 # A network of heads alone seldom succeeds from one start, so each seed gets many short ones.
 _MANY_RESTARTS = {"steps": 1_500, "restarts": 48}
 
@@ -59,12 +65,12 @@ class Protocol:
         grid: dict[str, tuple[int, int]] = {}
         if entry.method == "standard":
             options = self._standard(entry, problem)
-            grid = _STANDARD_GRID
+            grid = {} if _tags_text(entry, problem) else _STANDARD_GRID
         elif entry.data.is_text:
-            options = self._text_network(problem)
+            options = self._network(entry, problem, {})
         else:
             sizes = NETWORKS[entry.data.name] if entry.written_parts is None else _CASE_STUDY_SIZE
-            options = {**sizes, **self._task_network(problem), **entry.switches}
+            options = {**sizes, **self._network(entry, problem, sizes), **entry.switches}
             grid = _NETWORK_GRID if sizes["heads"] > 1 else {}
             if self.name == "quick" and not sizes["mlps"]:
                 options |= _MANY_RESTARTS
@@ -74,33 +80,31 @@ class Protocol:
         return [options | dict(zip(grid, point, strict=True)) for point in points]
 
     def _standard(self, entry: Entry, problem: Problem) -> dict[str, Any]:
-        options = {
+        options: dict[str, Any] = {
             "layers": 2,
             "heads": 4,
             "steps": 800 if entry.data.is_text else 1200,
             "checks": 4,
         }
         if self.name == "paper":
-            options |= {"steps": _steps(problem, _STANDARD_BATCH, 100), "checks": 100}
+            options |= _STANDARD_TAGGER if _tags_text(entry, problem) else {}
+            batches = math.ceil(len(problem.train) / options.get("batch_size", _STANDARD_BATCH))
+            options |= {"steps": _STANDARD_EPOCHS * batches, "checks": _STANDARD_EPOCHS}
         return options | ({"window": _WINDOW[problem.train.kind]} if entry.data.is_text else {})
 
-    def _text_network(self, problem: Problem) -> dict[str, Any]:
-        if self.name == "quick":
-            return {"batch_size": 32, "steps": 2_000, "restarts": 1}
-        batch, epochs, rate = _TEXT[problem.train.kind]
-        budget = {"batch_size": batch, "steps": _steps(problem, batch, epochs), "restarts": 1}
-        return {"optimizer": "published", "learning_rate": rate, **budget}
-
-    def _task_network(self, problem: Problem) -> dict[str, Any]:
+    def _network(self, entry: Entry, problem: Problem, sizes: dict[str, Any]) -> dict[str, Any]:
+        text = problem.train.kind if entry.data.is_text else None
         if self.name == "paper":
-            steps = _steps(problem, 512, 250)
-            return {"optimizer": "published", "batch_size": 512, "steps": steps, "restarts": 1}
+            budget = published_options(sizes | {"method": entry.method}, len(problem.train), text)
+            return {"optimizer": "published", **budget}
+        if text:
+            return {"batch_size": 32, "steps": 2_000, "restarts": 1}
         long = max(map(len, problem.train.sequences)) > 10
         return {"batch_size": 32 if long else 64, "steps": 3_000, "restarts": 1}
 
 
-def _steps(problem: Problem, batch_size: int, epochs: int) -> int:
-    return epochs * math.ceil(len(problem.train) / batch_size)
+def _tags_text(entry: Entry, problem: Problem) -> bool:
+    return entry.data.is_text and problem.train.kind == "tagging"
 
 
 def estimate_seconds(cell: Cell, problem: Problem) -> float:
@@ -111,7 +115,8 @@ def estimate_seconds(cell: Cell, problem: Problem) -> float:
     if cell.method == "auto":
         return 20
     if cell.method == "standard":
-        return 1e-4 * options["layers"] * options["steps"] * _STANDARD_BATCH * length
+        batch_size = options.get("batch_size", _STANDARD_BATCH)
+        return 1e-4 * options["layers"] * options["steps"] * batch_size * length
     tokens = options["steps"] * options["batch_size"] * options["restarts"]
     if cell.data.is_text:
         return 3e-5 * tokens * length

@@ -12,6 +12,7 @@ import msgspec
 from tprog.data.sources import Splits
 from tprog.experiments.cells import Cell, Outcome
 from tprog.experiments.design import Data, Entry, Experiment
+from tprog.experiments.measures import LIKE_PUBLISHED
 from tprog.experiments.protocols import Protocol
 from tprog.settings import count_jobs
 
@@ -27,11 +28,17 @@ def summarise(
         problem = splits[entry.data].problem
         row = _summary(entry, protocol.cells(entry, problem), outcomes)
         rows.append(row | {"training_examples": len(problem.train)})
+    measured = {measure for row in rows for measure in row["ours"]}
     return {
         "experiment": experiment.name,
         "title": experiment.title,
         "remark": experiment.remark,
         "measures": list(experiment.measures),
+        "like_published": {
+            name: ours
+            for name, ours in LIKE_PUBLISHED.items()
+            if name in experiment.measures and ours in measured
+        },
         "results": rows,
     }
 

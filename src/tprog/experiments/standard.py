@@ -22,19 +22,20 @@ from tprog.support.monitor import Monitor
 if TYPE_CHECKING:
     from tprog.settings import Vectors
 
-WIDTH = 256
-LEARNING_RATE = 3e-4
-BATCH_SIZE = 50
 VOCABULARY = 10_000
 _PAD, _UNKNOWN, _START = range(3)
 _UNSCORED = -100
 _BATCHES_SORTED_TOGETHER = 20
+_SCORED_AT_ONCE = 100
 _SEEDING = threading.Lock()  # PyTorch's layers draw their first weights from a global generator
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Validation is scored `checks` times, evenly spaced, and the best weights are kept."""
+class StandardOptions:
+    """Validation is scored `checks` times, evenly spaced, and the best weights are kept.
+
+    The width, rate and batch size default to the adaptive paper's (C.1.1).
+    """
 
     layers: int
     heads: int
@@ -42,21 +43,53 @@ class Recipe:
     checks: int
     window: int | None = None
     device: str = "cpu"
+    width: int = 256
+    mlp_width: int = 1024
+    dropout: float = 0
+    learning_rate: float = 3e-4
+    batch_size: int = 50
+    clip_norm: float = 1
+
+
+class _Dropout(nn.Module):
+    """With a generator of its own, so that threads and resuming do not change what it drops."""
+
+    def __init__(self, rate: float, device: str) -> None:
+        super().__init__()
+        self.rate = rate
+        self.generator = torch.Generator(device)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.rate):
+            return x
+        kept = torch.empty_like(x).bernoulli_(1 - self.rate, generator=self.generator)
+        return x * kept / (1 - self.rate)
 
 
 class StandardTransformer(nn.Module):
-    def __init__(self, embedding: Tensor, length: int, labels: int, recipe: Recipe) -> None:
+    def __init__(
+        self, embedding: Tensor, length: int, labels: int, options: StandardOptions
+    ) -> None:
         super().__init__()
+        width = options.width
         self.tokens = nn.Embedding.from_pretrained(embedding, freeze=False)
-        self.project = nn.Linear(embedding.shape[1], WIDTH)
-        self.positions = nn.Parameter(0.5 * torch.randn(length + 1, WIDTH))
+        self.project = nn.Linear(embedding.shape[1], width)
+        self.positions = nn.Parameter(0.5 * torch.randn(length + 1, width))
         self.layers = nn.ModuleList(
             nn.TransformerEncoderLayer(
-                WIDTH, recipe.heads, 4 * WIDTH, dropout=0.0, batch_first=True, norm_first=True
+                width,
+                options.heads,
+                options.mlp_width,
+                dropout=0.0,
+                batch_first=True,
+                norm_first=True,
             )
-            for _ in range(recipe.layers)
+            for _ in range(options.layers)
         )
-        self.readout = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, labels))
+        self.dropout = _Dropout(options.dropout, options.device)
+        for layer in self.layers:
+            layer.dropout1 = layer.dropout2 = self.dropout
+        self.readout = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, labels))
 
     def forward(self, ids: Tensor, causal: bool, pooled: bool) -> Tensor:
         """[batch, 1 + length] ids to [batch, length, labels], or [batch, labels] if pooled."""
@@ -72,26 +105,30 @@ class StandardTransformer(nn.Module):
         return self.readout((stream * present).sum(1) / present.sum(1))
 
 
-class _Learner:
+class StandardModel:
+    """The network with its vocabulary and optimiser."""
+
     def __init__(
-        self, problem: Problem, recipe: Recipe, vectors: "Vectors | None", seed: int
+        self, problem: Problem, options: StandardOptions, vectors: "Vectors | None", seed: int
     ) -> None:
         self.problem = problem
-        self.recipe = recipe
+        self.options = options
         self.pooled = problem.train.kind == "classification"
-        self.length = recipe.window or max(map(len, (problem.train + problem.valid).sequences))
-        self.form = fold_digits if recipe.window else str
+        self.length = options.window or max(map(len, (problem.train + problem.valid).sequences))
+        self.form = fold_digits if options.window else str
         counts = Counter(map(self.form, itertools.chain.from_iterable(problem.train.sequences)))
         self.ids = {word: i for i, (word, _) in enumerate(counts.most_common(VOCABULARY), 3)}
         with _SEEDING, torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             embedding = self._embedding(vectors)
-            self.model = StandardTransformer(embedding, self.length, len(problem.labels), recipe)
-        self.model.to(recipe.device)
-        self.optimiser = torch.optim.Adam(self.model.parameters(), LEARNING_RATE, fused=True)
+            self.network = StandardTransformer(embedding, self.length, len(problem.labels), options)
+        self.network.to(options.device)
+        self.optimiser = torch.optim.Adam(
+            self.network.parameters(), options.learning_rate, fused=True
+        )
 
     def _embedding(self, vectors: "Vectors | None") -> Tensor:
-        width = WIDTH if vectors is None else vectors.matrix.shape[1]
+        width = self.options.width if vectors is None else vectors.matrix.shape[1]
         embedding = torch.randn(len(self.ids) + 3, width)
         if vectors is not None:
             rows = {word: row for row, word in enumerate(vectors.words)}
@@ -105,10 +142,10 @@ class _Learner:
         starts = range(0, 1 if self.pooled else len(items), self.length)
         return [items[start : start + self.length] for start in starts]
 
-    def encode(self, dataset: Dataset) -> list[list[int]]:
+    def encode(self, sequences: Sequence[Sequence[str]]) -> list[list[int]]:
         return [
             [_START, *(self.ids.get(self.form(token), _UNKNOWN) for token in piece)]
-            for tokens in dataset.sequences
+            for tokens in sequences
             for piece in self.pieces(tokens)
         ]
 
@@ -124,98 +161,105 @@ class _Learner:
     def padded(self, rows: Sequence[Sequence[int]], filler: int) -> Tensor:
         width = max(map(len, rows))
         filled = [[*row, *[filler] * (width - len(row))] for row in rows]
-        return torch.tensor(filled, device=self.recipe.device)
+        return torch.tensor(filled, device=self.options.device)
 
     def logits(self, inputs: Sequence[Sequence[int]]) -> Tensor:
-        return self.model(self.padded(inputs, _PAD), self.problem.causal, self.pooled)
+        return self.network(self.padded(inputs, _PAD), self.problem.causal, self.pooled)
 
-    def step(self, inputs: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> None:
+    def step(
+        self, inputs: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], seed: int
+    ) -> None:
+        self.network.train()
+        self.network.dropout.generator.manual_seed(seed)
         wanted = self.padded(targets, _UNSCORED).flatten()
         loss = nn.functional.cross_entropy(self.logits(inputs).flatten(0, -2), wanted)
         self.optimiser.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(self.network.parameters(), self.options.clip_norm)
         self.optimiser.step()
 
-    @torch.no_grad()
     def evaluate(self, dataset: Dataset) -> Scores:
-        inputs = self.encode(dataset)
+        return score(dataset.kind, dataset.targets, self.predict(dataset.sequences))
+
+    @torch.no_grad()
+    def predict(self, sequences: Sequence[Sequence[str]]) -> list[Any]:
+        self.network.eval()
+        inputs = self.encode(sequences)
         labels = self.problem.labels
         order = sorted(range(len(inputs)), key=lambda i: len(inputs[i]))
         answers: dict[int, Any] = {}
-        for start in range(0, len(order), 2 * BATCH_SIZE):
-            batch = order[start : start + 2 * BATCH_SIZE]
+        for start in range(0, len(order), _SCORED_AT_ONCE):
+            batch = order[start : start + _SCORED_AT_ONCE]
             best = self.logits([inputs[i] for i in batch]).argmax(-1).tolist()
             answers.update(zip(batch, best, strict=True))
         if self.pooled:
-            predictions: list[Any] = [labels[answers[i]] for i in range(len(inputs))]
-        else:
-            flat = (labels[a] for i, ids in enumerate(inputs) for a in answers[i][: len(ids) - 1])
-            predictions = [list(itertools.islice(flat, len(s))) for s in dataset.sequences]
-        return score(dataset.kind, dataset.targets, predictions)
+            return [labels[answers[i]] for i in range(len(inputs))]
+        flat = (labels[a] for i, ids in enumerate(inputs) for a in answers[i][: len(ids) - 1])
+        return [list(itertools.islice(flat, len(tokens))) for tokens in sequences]
 
     def weights(self) -> dict[str, Tensor]:
-        return {name: value.clone() for name, value in self.model.state_dict().items()}
+        return {name: value.clone() for name, value in self.network.state_dict().items()}
 
 
 def train_standard(
     problem: Problem,
-    test: Dataset,
-    recipe: Recipe,
+    options: StandardOptions,
     vectors: "Vectors | None",
     seed: int,
     monitor: Monitor,
     checkpoint: Slot | None = None,
-) -> tuple[Scores, Scores]:
-    """Validation and test scores of the weights that did best on validation."""
+) -> StandardModel:
+    """The model, with the weights that did best on validation."""
     torch.set_num_threads(1)
-    learner = _Learner(problem, recipe, vectors, seed)
-    inputs = learner.encode(problem.train)
-    targets = learner.targets(problem.train)
+    model = StandardModel(problem, options, vectors, seed)
+    inputs = model.encode(problem.train.sequences)
+    targets = model.targets(problem.train)
     done = 0
     record = -1.0
-    best = learner.weights()
+    best = model.weights()
     if checkpoint and (state := checkpoint.load()):
-        done, record, best = _restore(learner, state)
-    batches = _batches(list(map(len, inputs)), np.random.default_rng(seed))
-    for step, batch in enumerate(itertools.islice(batches, done, recipe.steps), done + 1):
+        done, record, best = _restore(model, state)
+    batches = _batches(list(map(len, inputs)), options.batch_size, np.random.default_rng(seed))
+    for step, batch in enumerate(itertools.islice(batches, done, options.steps), done + 1):
         if record == 1 or monitor.should_stop():
             break
-        learner.step([inputs[i] for i in batch], [targets[i] for i in batch])
-        if step * recipe.checks % recipe.steps < recipe.checks:
-            if (figure := headline(learner.evaluate(problem.valid))) > record:
+        model.step(
+            [inputs[i] for i in batch], [targets[i] for i in batch], seed * options.steps + step
+        )
+        if step * options.checks % options.steps < options.checks:
+            if (figure := headline(model.evaluate(problem.valid))) > record:
                 record = figure
-                best = learner.weights()
+                best = model.weights()
             if checkpoint:
-                checkpoint.save(_state(learner, step, record, best))
-    learner.model.load_state_dict(best)
-    return learner.evaluate(problem.valid), learner.evaluate(test)
+                checkpoint.save(_state(model, step, record, best))
+    model.network.load_state_dict(best)
+    return model
 
 
-def _batches(lengths: list[int], rng: np.random.Generator) -> Iterator[list[int]]:
+def _batches(lengths: list[int], size: int, rng: np.random.Generator) -> Iterator[list[int]]:
     """Endless batches of like length, which spares most padding."""
-    span = BATCH_SIZE * _BATCHES_SORTED_TOGETHER
+    span = size * _BATCHES_SORTED_TOGETHER
     while True:
         order = rng.permutation(len(lengths)).tolist()
         for start in range(0, len(order), span):
             group = sorted(order[start : start + span], key=lengths.__getitem__)
-            for at in rng.permutation(range(0, len(group), BATCH_SIZE)):
-                yield group[at : at + BATCH_SIZE]
+            for at in rng.permutation(range(0, len(group), size)):
+                yield group[at : at + size]
 
 
-def _state(learner: _Learner, step: int, record: float, best: dict[str, Tensor]) -> bytes:
-    groups = {"now": learner.weights(), "best": best, **learner.optimiser.state_dict()["state"]}
+def _state(model: StandardModel, step: int, record: float, best: dict[str, Tensor]) -> bytes:
+    groups = {"now": model.weights(), "best": best, **model.optimiser.state_dict()["state"]}
     tensors = {f"{g}/{name}": value for g, group in groups.items() for name, value in group.items()}
     return save(tensors | {"at/step": torch.tensor([step, record], dtype=torch.float64)})
 
 
-def _restore(learner: _Learner, state: bytes) -> tuple[int, float, dict[str, Tensor]]:
+def _restore(model: StandardModel, state: bytes) -> tuple[int, float, dict[str, Tensor]]:
     groups: dict[str, dict[str, Tensor]] = {}
     for key, value in load(state).items():
         group, _, name = key.partition("/")
         groups.setdefault(group, {})[name] = value
-    learner.model.load_state_dict(groups["now"])
+    model.network.load_state_dict(groups["now"])
     moments = {int(group): values for group, values in groups.items() if group.isdigit()}
-    learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": moments})
+    model.optimiser.load_state_dict(model.optimiser.state_dict() | {"state": moments})
     step, record = groups["at"]["step"].tolist()
     return int(step), record, groups["best"]

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import assert_never
 
 from tprog.program import syntax as s
-from tprog.program.graph import terms_of
+from tprog.program.graph import inputs_of, terms_of
 from tprog.program.program import Program
 from tprog.program.values import Value
 
@@ -75,17 +75,37 @@ def loc(program: Program) -> int:
     """Lines of code as Lai-Dang, Kang and Son define them (appendix A.1.1).
 
     A predicate or table has a branch and a return for each distinct result; a head has a line to
-    select and one to aggregate; the readout has a line for each variable that it weighs.
+    select and one to aggregate; the readout has a line for each variable that it weighs. As in the
+    programs that they print, a ranking has only its first key, and position encodings have no line.
     """
-    return sum(map(_loc_of, (*program.variables, program.readout)))
+    encodings = _position_encodings(program)
+    counted = [variable for variable in program.variables if variable.name not in encodings]
+    return sum(map(_loc_of, (*counted, program.readout)))
+
+
+def _position_encodings(program: Program) -> set[str]:
+    """Tables of the position, and additions of them, that serve only as what sums add."""
+    positions = {(v.name,) for v in program.variables if isinstance(v, s.Position)}
+    tables = {v.name for v in program.variables if isinstance(v, s.Table) and v.inputs in positions}
+    encodings: set[str] = set()
+    read = set(inputs_of(program.readout))  # other than as what a sum adds
+    for variable in reversed(program.variables):
+        adds = isinstance(variable, s.Formula) and variable.op == "+" and variable.right in tables
+        if (adds or variable.name in tables) and variable.name not in read:
+            encodings.add(variable.name)
+        else:
+            read.update(inputs_of(variable.selector if isinstance(variable, s.Sum) else variable))
+    return encodings
 
 
 def _loc_of(node: s.Variable | s.Readout | s.Predicate) -> int:
     match node:
         case s.Attend(_, selector) | s.Sum(_, selector):
             return 2 + _loc_of(selector.predicate)
-        case s.Match() | s.Ranking():
+        case s.Match():
             return 2 * len({keys for _, keys in node.rows if keys})
+        case s.Ranking():
+            return 2 * len({keys[0] for _, keys in node.rows if keys})
         case s.Table():
             return 1 + 2 * len({value for _, value in node.rows} - {node.default})
         case s.Occurrences():

@@ -125,7 +125,7 @@ def make_plan(
     backend = "kernel" if device == "cpu" else "torch"
     chosen = {"backend": backend, "device": device, "end_marker": end_marker} | chosen
     if given.get("optimizer") == "published":
-        chosen = published_options(architecture, len(train), given) | chosen
+        chosen = published_options(chosen, len(train), train.kind if embedded else None) | chosen
     chosen = budget.defaults(architecture, counts.total(), len(train), given) | chosen
     resolved = Options(**chosen)
     budget.check_sums(architecture)

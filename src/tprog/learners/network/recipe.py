@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tprog.learners.network.architecture import Architecture
 from tprog.program.text import Form
 from tprog.program.values import Kind
 from tprog.settings.network import Optimizer
@@ -78,8 +77,10 @@ class _Budget:
 
 _SYMBOLS = _Budget(epochs=250, batch_size=512)
 _ATTENTION_ONLY = _Budget(epochs=500, batch_size=512)
-_TAGGER = _Budget(epochs=50, batch_size=32, learning_rate=0.01)
-_CLASSIFIER = _Budget(epochs=10, batch_size=128)
+_TEXT: dict[Kind, _Budget] = {
+    "tagging": _Budget(epochs=50, batch_size=32, learning_rate=0.01),
+    "classification": _Budget(epochs=10, batch_size=128),
+}
 
 
 def recipe_for(optimizer: Optimizer, method: str) -> Recipe:
@@ -88,11 +89,14 @@ def recipe_for(optimizer: Optimizer, method: str) -> Recipe:
     return ADAPTIVE_PAPER if method == "atp" else FIRST_PAPER
 
 
-def published_options(a: Architecture, examples: int, given: dict[str, Any]) -> dict[str, Any]:
-    """The papers' budget and schedule for one seed, around whichever of them are `given`."""
-    if a.embeddings:
-        budget = _CLASSIFIER if a.classifies else _TAGGER
-    elif a.mlps or a.numerical_mlps or given["method"] == "atp":
+def published_options(given: dict[str, Any], examples: int, text: Kind | None) -> dict[str, Any]:
+    """The papers' budget and schedule for one seed, on symbols or on this kind of `text`.
+
+    `given` holds the options that are settled, the method among them.
+    """
+    if text:
+        budget = _TEXT[text]
+    elif given["mlps"] or given["method"] == "atp":
         budget = _SYMBOLS
     else:
         budget = _ATTENTION_ONLY
