@@ -221,6 +221,8 @@ def _warn_of_skipped_stages(
     settings: Settings, problem: Problem, metrics: Metrics, monitor: Monitor
 ) -> None:
     """Name the options that only served a stage which did not run, or did not win."""
+    if settings.init is not None and problem.train.kind == "transduction":
+        _warn_unused(["init"], "a transducer is always learned afresh", monitor)
     if settings.method in NETWORK_METHODS or monitor.stopped_by:
         return
     if metrics.stage != "text":

@@ -55,7 +55,7 @@ class Candidate(Struct, frozen=True):
 
     The `recommended` candidates are the learner's answers. The others fill in the front, and stand
     in when no answer is small enough. `refitted` is the program fitted again on the training and
-    validation data together, which is delivered in its place.
+    validation data together, which is delivered in its place. `doubt` is a warning for its head.
     """
 
     program: Program
@@ -63,6 +63,7 @@ class Candidate(Struct, frozen=True):
     refitted: Program | None = None
     training: Training | None = None
     held_out: HeldOut | None = None
+    doubt: str | None = None
 
 
 class Slot(Protocol):

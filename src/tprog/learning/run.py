@@ -199,6 +199,7 @@ def _provenance(
         notes.append(_UNSPLIT if "test" in scores else _NOTHING_HELD_OUT)
     elif tested.chosen.is_refitted:
         notes.append(_REFITTED)
+    notes += filter(None, [tested.chosen.candidate.doubt])
     if len(problem.train) < FEW_EXAMPLES and splits.spec is None:
         offered = tested.stages.shortlist.offered
         notes += filter(None, [note_on_rivals(tested.chosen, offered, stages.settings.seed)])

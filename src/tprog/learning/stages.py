@@ -230,7 +230,8 @@ class Stages:
             return learner(self.problem, settings, monitor, context)
         from tprog.learners.transduction.tagging import AsTagging
 
-        return AsTagging(self.problem, monitor).learn(learner, settings, monitor, context)
+        afresh = structs.replace(settings, init=None)
+        return AsTagging(self.problem, monitor).learn(learner, afresh, monitor, context)
 
     def _in_time(
         self, learn: Callable[[Monitor], list[Candidate]], seconds: float | None = None

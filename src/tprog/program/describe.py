@@ -17,6 +17,7 @@ _RELATIVE = {"==": "the same", "!=": "another", "<": "a smaller", ">": "a larger
 _FORMS = {
     "exact": "token",
     "lower": "token in lower case",
+    "upper": "token in upper case",
     "digits": "token with every digit as 0",
     "folded": "token in lower case with every digit as 0",
     "shape": "token's shape (X capitals, x other letters, 0 digits)",

@@ -42,7 +42,9 @@ def _oldest_format(program: Program) -> int:
     if min_confidence(program):
         return FORMAT_VERSION
     is_old = all(
-        isinstance(variable, _FORMAT_1_VARIABLES) and not getattr(variable, "open", False)
+        isinstance(variable, _FORMAT_1_VARIABLES)
+        and not getattr(variable, "open", False)
+        and getattr(variable, "form", None) != "upper"
         for variable in program.variables
     )
     is_new = votes_once(program) or program.kind == "transduction"

@@ -11,7 +11,7 @@ from typing import Literal, assert_never
 
 Tokenizer = Literal["words", "whitespace", "chars", "symbols"]
 Form = Literal[
-    "exact", "lower", "digits", "folded", "shape",
+    "exact", "lower", "upper", "digits", "folded", "shape",
     "prefix1", "prefix2", "prefix3", "prefix4",
     "suffix1", "suffix2", "suffix3", "suffix4",
 ]  # fmt: skip
@@ -80,6 +80,8 @@ def token_form(token: str, form: Form) -> str:
             return token
         case "lower":
             return token.lower()
+        case "upper":
+            return token.upper()
         case "digits":
             return fold_digits(token)
         case "folded":

@@ -40,6 +40,7 @@ function tokenForm(token, form = "exact") {
   switch (form) {
     case "exact": return token;
     case "lower": return token.toLowerCase();
+    case "upper": return token.toUpperCase();
     case "digits": return foldDigits(token);
     case "folded": return foldDigits(token.toLowerCase());
     case "shape": return shapeOf(token);

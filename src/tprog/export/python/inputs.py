@@ -91,6 +91,8 @@ def _spelling(scope: Scope, form: Form, token: str) -> str:
             return token
         case "lower":
             return f"{token}.lower()"
+        case "upper":
+            return f"{token}.upper()"
         case "digits":
             return flat(scope.call("fold_digits", token))
         case "folded":

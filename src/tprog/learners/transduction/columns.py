@@ -19,8 +19,9 @@ from tprog.program.values import Operand, Symbol, sort_tokens
 
 TOKEN = "token"
 POSITION = "position"
-# A landmark occurs in at least this share of the inputs.
+# A landmark occurs in at least this share of the inputs. A sign, such as a comma, may be rarer.
 _LANDMARK_SHARE = 0.45
+_SIGN_SHARE = 0.25
 _INDEX_BITS = {1: 3, 2: 4.5, 3: 5, 4: 6, 5: 6.5, 6: 7, 7: 7, 8: 7.5, 9: 7.5}
 _FROM_END_BITS = {1: 3.5, 2: 6, 3: 7, 4: 8}
 
@@ -34,6 +35,16 @@ class Column:
     bits: float
     is_scalar: bool
     is_value: bool
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """A symbol, with the columns that say which of the fields between them a position is in."""
+
+    symbol: str
+    so_far: str
+    to_come: str
+    since: str
 
 
 @dataclass(frozen=True)
@@ -59,15 +70,14 @@ class Columns:
             Column(POSITION, "count", 2, False, True),
         ]
         self.is_numeric = all(map(is_integer, vocabulary))
+        self.running_total: str | None = None
         self._places()
         self._repeats()
-        self._order()
+        self._order(vocabulary)
         self._forms(vocabulary)
         if any(map(is_integer, vocabulary)):
             self._amounts()
-        symbols = _landmarks(inputs)
-        for symbol in symbols:
-            self._landmark(Symbol(symbol), 2 + log2(len(symbols)))
+        self.landmarks = [self._landmark(*priced) for priced in _landmarks(inputs).items()]
         if given:
             self._given(given)
 
@@ -109,15 +119,17 @@ class Columns:
         self._offer(self._formula(POSITION, "-", 1), "count", 4.5)
         self._offer(self._formula(POSITION, "*", 2), "count", 6)
         self._offer(self._formula(self.length, "//", 2), "count", 6.5, scalar=True)
-        self._offer(self._formula(self._formula(self.length, "+", 1), "//", 2), "count", 7, True)
+        half = self._formula(self._formula(self.length, "+", 1), "//", 2)
+        self._offer(half, "count", 7, scalar=True)
+        self._offer(self.at(self._formula(POSITION, "+", half)), "token", 9)
         self._offer(self._formula(self.length, "%", 2), "count", 6.5, scalar=True)
         for modulus, bits in ((2, 3.5), (3, 5.5), (4, 7)):
             self._offer(self._formula(POSITION, "%", modulus), "count", bits)
             self._offer(self._formula(self.to_come, "%", modulus), "count", bits + 2, value=False)
         self.previous = self._offer(self.at(POSITION, offset=-1), "token", 3.5)
         self.next = self._offer(self.at(POSITION, offset=1), "token", 3.5)
-        for offset in (-2, 2):
-            self._offer(self.at(POSITION, offset=offset), "token", 7)
+        farther = [self._offer(self.at(POSITION, offset=offset), "token", 7) for offset in (-2, 2)]
+        self.window = [TOKEN, self.previous, self.next, *farther]
         self._offer(self.at(self.from_end), "token", 4)
         self.items = [
             self._offer(self.at(index), "token", bits, scalar=True)
@@ -148,14 +160,17 @@ class Columns:
         for item, bits in ((self.items[0], 4), (self.last_items[0], 5.5)):
             self._around(item, bits)
 
-    def _order(self) -> None:
+    def _order(self, vocabulary: Sequence[str]) -> None:
         dearer = 0 if self.is_numeric else 1
+        # Among letters and signs, the smallest is often just a roundabout name for the separator.
+        roundabout = 0 if all(map(str.isalnum, vocabulary)) or self.is_numeric else 3
         for prefer in ("largest", "smallest"):
-            extreme = self._offer(self._extreme(prefer), "token", 4 + dearer, scalar=True)
-            self._offer(self._extreme(prefer, "upto"), "token", 5.5 + dearer)
-            self._offer(self._extreme(prefer, "before"), "token", 6.5 + dearer)
-            self._offer(self._extreme(prefer, "after"), "token", 7.5 + dearer)
-            self._around(extreme, 4.5 + dearer)
+            bits = dearer + roundabout
+            extreme = self._offer(self._extreme(prefer), "token", 4 + bits, scalar=True)
+            self._offer(self._extreme(prefer, "upto"), "token", 5.5 + bits)
+            self._offer(self._extreme(prefer, "before"), "token", 6.5 + bits)
+            self._offer(self._extreme(prefer, "after"), "token", 7.5 + bits)
+            self._around(extreme, 4.5 + bits)
         self.ranks: dict[str, str] = {}
         self.sorted: dict[str, str] = {}
         ways: dict[str, tuple[s.Comparison, s.Comparison]] = {
@@ -172,16 +187,19 @@ class Columns:
                 self._offer(self.at(index, self.sorted[order]), "token", 7 + index, scalar=True)
 
     def _forms(self, vocabulary: Sequence[str]) -> None:
-        for form in ("lower", "shape", "prefix1"):
-            words = {token_form(token, form) for token in vocabulary}
-            if not self.is_numeric and len(words) > 1 and words != set(vocabulary):
+        are_characters = all(len(token) == 1 for token in vocabulary)
+        for form in ("lower", "upper", "shape", *(() if are_characters else ("prefix1",))):
+            words = [token_form(token, form) for token in vocabulary]
+            if not self.is_numeric and len(set(words)) > 1 and words != list(vocabulary):
                 name = self.new(s.Token, sort_tokens(words), form, True)
                 self._offer(name, "token", 4, value=form != "shape")
+                for offset in (-1, 1) if form == "shape" else ():
+                    self._offer(self.at(POSITION, name, offset), "token", 6, value=False)
 
     def _amounts(self) -> None:
         number = self.new(s.Number, TOKEN)
         self._offer(self._total(number), "amount", 5, scalar=True)
-        self._offer(self._total(number, "upto"), "amount", 5.5)
+        self.running_total = self._offer(self._total(number, "upto"), "amount", 5.5)
         odd = self._offer(self._formula(number, "%", 2), "amount", 3.5)
         self._offer(self._total(odd), "count", 8, scalar=True)
         self._offer(self._total(self._formula(1, "-", odd)), "count", 8, scalar=True)
@@ -196,33 +214,42 @@ class Columns:
             self._offer(self.at(index, offset=1), "token", bits + 1, scalar=True)
             self._offer(self._formula(index, "%", 2), "amount", bits, scalar=True, value=False)
 
-    def _around(self, token: Operand, bits: float) -> str:
-        """How often a token occurs in all, and on either side. Returns whether it is here."""
+    def _around(self, token: Operand, bits: float) -> tuple[str, str, str]:
+        """How often a token occurs. Returns whether it is here, up to here, and from here on."""
         is_here = self._formula(TOKEN, "==", token)
         self._offer(self._total(is_here), "count", bits + 2, scalar=True)
-        self._offer(self._total(is_here, "upto"), "count", bits + 1.5)
+        so_far = self._offer(self._total(is_here, "upto"), "count", bits + 1.5)
         self._offer(self._total(is_here, "before"), "count", bits + 1.5, value=False)
         later = self._offer(self._total(is_here, "after"), "count", bits + 2.5, value=False)
-        self._offer(self._formula(later, "+", is_here), "count", bits + 2.5, value=False)
-        return is_here
+        to_come = self._offer(self._formula(later, "+", is_here), "count", bits + 2.5, value=False)
+        return is_here, so_far, to_come
 
-    def _landmark(self, symbol: Symbol, bits: float) -> None:
-        is_here = self._around(symbol, bits)
-        since = self._formula(POSITION, "-", self._nearest(symbol, "==", "before"))
-        self._offer(since, "count", bits + 3.5)
-        self._offer(self._formula(self._total(is_here, "upto"), "%", 2), "count", bits + 3.5)
+    def _landmark(self, text: str, bits: float) -> Landmark:
+        symbol = Symbol(text)
+        is_here, so_far, to_come = self._around(symbol, bits)
+        behind = self._nearest(symbol, "==", "before")
+        since = self._offer(self._formula(POSITION, "-", behind), "count", bits + 3.5)
+        if self.running_total:
+            earlier = self.at(behind, self.running_total)
+            self._offer(self._formula(self.running_total, "-", earlier), "amount", bits + 7)
+        self._offer(self._formula(so_far, "%", 2), "count", bits + 3.5)
         self._offer(self._formula(self._total(is_here), "%", 2), "count", bits + 4, scalar=True)
-        # The token as far past the symbol as this one is past the start, and its field's mirror.
+        # The token as far past the first symbol as this one is past the start.
+        first_field = self._offer(
+            self._total(self._formula(so_far, "==", 0)), "count", bits + 3, True
+        )
+        self._offer(self.at(self._formula(POSITION, "+", first_field), offset=1), "token", bits + 4)
+        # The token that this one would change places with if its field were reversed.
         ahead = self._nearest(symbol, "==", "after")
-        self._offer(self.at(self._formula(ahead, "+", POSITION)), "token", bits + 4)
         self._offer(self._formula(ahead, "-", POSITION), "count", bits + 5)
         end = self.new(s.Choose, ahead, ahead, self._formula(self.length, "+", 1))
         mirror = self.new(s.Choose, is_here, POSITION, self._formula(end, "-", since))
-        self._offer(self.at(mirror), "token", bits + 5)
+        self._offer(self.at(mirror), "token", bits + 14)
         # A counter that this symbol lowers and all others raise, and whether it ever falls lower.
         depth = self._total(self.new(s.Choose, is_here, -1, 1), "upto")
         self._offer(depth, "count", bits + 5)
         self._offer(self.count("<", "after", of=depth), "count", bits + 4.5, value=False)
+        return Landmark(text, so_far, to_come, since)
 
     def _given(self, given: Given) -> None:
         self.variables += given.variables
@@ -232,10 +259,16 @@ class Columns:
         self._offer(to_come, "count", 2, value=False)
 
 
-def _landmarks(inputs: Sequence[Sequence[str]]) -> list[str]:
-    """Symbols in many of the inputs. Signs, such as a comma, come before letters and digits."""
+def _landmarks(inputs: Sequence[Sequence[str]]) -> dict[str, float]:
+    """Symbols in many of the inputs, with their prices. Signs come before letters and digits."""
     holders = Counter(chain.from_iterable(sorted(set(tokens)) for tokens in inputs))
-    common = [token for token, n in holders.most_common() if n >= _LANDMARK_SHARE * len(inputs)]
-    if "0" in holders and "0" not in common:
-        common.insert(0, "0")
-    return sorted(common, key=str.isalnum)[: LIMITS.landmarks]
+    shares = {token: count / len(inputs) for token, count in holders.most_common()}
+    signs = [token for token in shares if is_sign(token) and shares[token] >= _SIGN_SHARE]
+    common = [token for token in shares if token == "0" or shares[token] >= _LANDMARK_SHARE]
+    common.sort(key=lambda token: token != "0")
+    chosen = list(dict.fromkeys(signs + common))[: LIMITS.landmarks]
+    return {token: 2 + log2(len(signs if token in signs else chosen)) for token in chosen}
+
+
+def is_sign(token: str) -> bool:
+    return not any(map(str.isalnum, token))

@@ -1,7 +1,7 @@
 """Which positions a piece may emit from: comparisons of columns, and pairs of those."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _CHEAP = 6
 _DEAR = 8
 _FEW = 4
 _FLAGS_FOR_ONCE = 300
+_MOST_FIELDS = 4
 
 
 class _Offer(NamedTuple):
@@ -58,6 +59,9 @@ class Conditions:
 
     def term(self, index: int) -> Term | None:
         return self._offers[index].make()
+
+    def all_of(self, indices: Iterable[int]) -> Term | None:
+        return reduce(lambda left, right: joined(left, "min", right), map(self.term, indices))
 
     def _comparisons(self) -> Iterator[_Offer]:
         sheet = self.sheet
@@ -127,7 +131,7 @@ class Conditions:
             # Each token is in or out, so a list costs at most about a bit for each.
             bits = PRICES.table + min(len(listed) * sheet.token_bits, len(seen) + len(listed))
             term = table(sheet.token, dict.fromkeys(listed.tolist(), flag), 1 - flag, "count", bits)
-            yield _Offer(term.bits, term.values > 0, partial(_itself, term))
+            yield _offer(term)
 
     def _pairs(self, plain: Sequence[_Offer]) -> Iterator[_Offer]:
         varying = [each for each in plain if not each.is_scalar]
@@ -140,15 +144,30 @@ class Conditions:
         for low in self._bounds(ends[0], ">"):
             for high in (*self._bounds(ends[0], "<="), *self._bounds(ends[1], ">=")):
                 yield _joined(low, "min", high)
+        yield from self._fields()
+
+    def _fields(self) -> Iterator[_Offer]:
+        """The fields between separators, counted from either end, and their first tokens."""
+        sheet = self.sheet
+        for landmark in sheet.columns.landmarks:
+            separator = sheet.symbol(sheet.codes.code(landmark.symbol))
+            within = _offer(formula(sheet.token, "!=", separator, PRICES.comparison))
+            at_start = self._compared(sheet.terms[landmark.since], "==", 1)
+            for name in (landmark.so_far, landmark.to_come):
+                fields = [self._compared(sheet.terms[name], "==", n) for n in range(_MOST_FIELDS)]
+                for field in (*fields, self._compared(sheet.terms[name], ">", 0)):
+                    yield _joined(field, "min", within)
+                    yield _joined(field, "min", at_start)
 
     def _bounds(self, term: Term, op: Operator) -> list[_Offer]:
-        limits = (constant(limit, self.sheet.size) for limit in range(1, _LARGEST_COUNT))
-        tests = (formula(term, op, limit, PRICES.comparison) for limit in limits)
-        return [_Offer(test.bits, test.values > 0, partial(_itself, test)) for test in tests]
+        return [self._compared(term, op, limit) for limit in range(1, _LARGEST_COUNT)]
+
+    def _compared(self, term: Term, op: Operator, number: int) -> _Offer:
+        return _offer(formula(term, op, constant(number, self.sheet.size), PRICES.comparison))
 
 
-def _itself(term: Term) -> Term:
-    return term
+def _offer(term: Term) -> _Offer:
+    return _Offer(term.bits, term.values > 0, lambda: term)
 
 
 def joined(first: Term | None, op: Operator, second: Term | None) -> Term | None:

@@ -22,6 +22,11 @@ class Prices:
     choice: float = 2
     arithmetic: float = 3
     table: float = 5
+    total: float = 3
+    # Keeping or dropping a few of the tokens that a condition holds for.
+    slice: float = 4
+    repeat: float = 3
+    machine: float = 10
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,23 @@ class Limits:
     # Of each beam, so many are also finished by solving for the values that are left.
     solved: int = 3
     layouts: int = 5
+    # Of a filter: how many conditions must all hold, and how many starts of it are kept.
+    conjuncts: int = 4
+    narrowing: int = 12
     # Programs within so many bits of the best are its rivals.
     rival_margin: float = 4
     rivals: int = 8
+    # Of a finite-state machine: symbols told apart, tokens that a move emits, and symbols read.
+    states: int = 8
+    named_symbols: int = 12
+    longest_chunk: int = 8
+    machine_steps: int = 8_000
+    machine_steps_per_token: int = 60
+    machine_examples: int = 150
     # A program must cost less than listing the outputs would, give or take so many bits.
     slack: float = 16
+    # From few examples, one that costs more than this share of that may fit by accident.
+    doubtful_share: float = 0.25
 
 
 PRICES = Prices()

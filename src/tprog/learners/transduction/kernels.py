@@ -20,19 +20,29 @@ def matching_pairs(
 ) -> int:
     """Finds each value and condition that emit some of what comes next in the outputs, and no more.
 
-    Value v is tried under the first `tried[v]` conditions. A row of `found` gets the two indices
-    and how many tokens each example emits. Returns the number of rows filled.
+    Column v of `values` is tried under the first `tried[v]` conditions. A row of `found` gets
+    the two indices and how many tokens each example emits. Returns the rows filled.
     """
     filled = 0
-    for v in range(len(values)):
-        for c in range(tried[v]):
+    places = np.empty(len(order), np.int64)
+    bounds = np.zeros(len(starts), np.int64)
+    for c in range(tried.max()):
+        held = 0
+        for example in range(len(begin)):
+            for step in range(starts[example], starts[example + 1]):
+                places[held] = order[step]
+                held += holds[c, order[step]]
+            bounds[example + 1] = held
+        for v in range(len(tried)):
+            if c >= tried[v]:
+                continue
             total = 0
             for example in range(len(begin)):
                 at = begin[example]
-                for step in range(starts[example], starts[example + 1]):
-                    place = order[step]
-                    if holds[c, place] and values[v, place] != nothing:
-                        if at == end[example] or output[at] != values[v, place]:
+                for step in range(bounds[example], bounds[example + 1]):
+                    value = values[places[step], v]
+                    if value != nothing:
+                        if at == end[example] or output[at] != value:
                             total = -1
                             break
                         at += 1

@@ -13,14 +13,26 @@ from tprog.learners.transduction.columns import POSITION
 from tprog.learners.transduction.conditions import Conditions, joined
 from tprog.learners.transduction.config import LIMITS, PRICES
 from tprog.learners.transduction.sheet import Sheet
-from tprog.learners.transduction.terms import Term, choose, constant, formula, table
-from tprog.learners.transduction.values import is_function
+from tprog.learners.transduction.terms import (
+    Order,
+    Term,
+    choose,
+    constant,
+    formula,
+    only_where,
+    table,
+)
+from tprog.learners.transduction.values import is_function, is_line
+from tprog.program.syntax import Operator, Span
 
 _MOST_CELLS = 4
 _FIRST_OF_PAIRS = 30
 _NARROWING = 10
-_REPEAT_BITS = 3
+_LONGEST_SLICE = 5
+_SLICED = 200
 _GATED_COUNTS = 12
+# How a count of the tokens on one side says that this one is near that end, or far from it.
+_NEAR_AND_FAR: dict[Span, tuple[Operator, Operator]] = {"upto": ("<=", ">"), "after": ("<", ">=")}
 
 
 class Layout(NamedTuple):
@@ -57,7 +69,7 @@ class Layouts:
         for cheap in roomy[:_NARROWING].tolist():
             both = conditions.holds[roomy] & conditions.holds[cheap]
             fits = (self.sheet.per_example(both) == lengths).all(axis=1)
-            for order in ("forward", "backward") if fits.any() and len(wanted) else ():
+            for order in ("forward", "backward") if fits.any() else ():
                 visited = self.sheet.orders[order]
                 places = visited[np.nonzero(both[fits][:, visited])[1]].reshape(-1, len(wanted))
                 tells = is_function(self.sheet.token.values[places], wanted)
@@ -66,7 +78,43 @@ class Layouts:
         found = [Layout((test,), test.bits) for test in tests if test]
         return sorted(found, key=lambda layout: layout.bits)[: LIMITS.layouts]
 
-    def _matching(self, lengths: np.ndarray) -> list[int]:
+    def sliced(self, lengths: np.ndarray, wanted: np.ndarray, order: Order) -> list[Layout]:
+        """A filter, then this order, then a slice: a few tokens kept or dropped at one end."""
+        sheet = self.sheet
+        conditions = self.conditions
+        visited = sheet.orders[order]
+        found = []
+        for size in range(1, _LONGEST_SLICE + 1):
+            for keeps in (True, False):
+                kept = np.minimum(conditions.counts, size)
+                fits = ((kept if keeps else conditions.counts - kept) == lengths).all(axis=1)
+                tests = np.flatnonzero(fits & ~conditions.once)[:_SLICED]
+                holds = conditions.holds[tests][:, visited]
+                running = np.cumsum(holds, axis=1)
+                running -= (running - holds)[:, sheet.starts[sheet.owner]]
+                after = conditions.counts[tests][:, sheet.owner] - running
+                for at_start, is_near in ((True, running <= size), (False, after < size)):
+                    places = visited[np.nonzero(holds & (is_near == keeps))[1]]
+                    tokens = sheet.token.values[places].reshape(-1, len(wanted))
+                    tells = (tokens == wanted).all(axis=1) | is_line(tokens, wanted)
+                    found += [
+                        self._slice(test, order, size, keeps, at_start)
+                        for test in tests[tells][:2].tolist()
+                    ]
+        return sorted(found, key=lambda layout: layout.bits)[: LIMITS.layouts]
+
+    def _slice(self, index: int, order: Order, size: int, keeps: bool, at_start: bool) -> Layout:
+        sheet = self.sheet
+        test = self.conditions.term(index)
+        span: Span = "upto" if at_start else "after"
+        near, far = _NEAR_AND_FAR[span]
+        count = sheet.total(test or constant(1, sheet.size), span, order, 0)
+        limit = constant(size, sheet.size)
+        inside = formula(count, near if keeps else far, limit, 0)
+        bits = self.conditions.bits[index] + PRICES.slice + limit.bits
+        return Layout((joined(test, "min", inside),), bits)
+
+    def matching(self, lengths: np.ndarray) -> list[int]:
         """Conditions that hold so often, without those that only the probes tell apart."""
         distinct: dict[bytes, int] = {}
         for index in self._with_counts.get(lengths.tobytes(), [])[: 8 * LIMITS.layouts]:
@@ -75,14 +123,14 @@ class Layouts:
 
     def _alike(self, lengths: np.ndarray) -> Iterator[Layout]:
         for cells in range(1, _MOST_CELLS + 1):
-            for index in () if (lengths % cells).any() else self._matching(lengths // cells):
+            for index in () if (lengths % cells).any() else self.matching(lengths // cells):
                 bits = self.conditions.bits[index] + (cells - 1) * PRICES.cell
                 yield Layout((self.conditions.term(index),) * cells, bits)
 
     def _pairs(self, lengths: np.ndarray) -> Iterator[Layout]:
         conditions = self.conditions
         for first in np.flatnonzero(~conditions.once)[:_FIRST_OF_PAIRS].tolist():
-            for second in self._matching(lengths - conditions.counts[first])[:2]:
+            for second in self.matching(lengths - conditions.counts[first])[:2]:
                 if second > first and (conditions.holds[first] & conditions.holds[second]).any():
                     bits = conditions.bits[first] + conditions.bits[second] + PRICES.cell
                     times = (conditions.term(first), conditions.term(second))
@@ -93,19 +141,18 @@ class Layouts:
         """Numbers that may say how often a position emits."""
         sheet = self.sheet
         yield from sheet.values
-        zero = constant(0, sheet.size, bits=0)
         for index in np.flatnonzero(~self.conditions.once)[1:_FIRST_OF_PAIRS].tolist():
             if test := self.conditions.term(index):
                 for term in sheet.values[:_GATED_COUNTS]:
-                    yield choose(test, term, zero, PRICES.both)
+                    yield only_where(test, term)
 
     def _repeated(self, lengths: np.ndarray) -> Iterator[Layout]:
         if lengths.min() == lengths.max() > _MOST_CELLS:
             one, often, zero = (constant(n, self.sheet.size) for n in (1, int(lengths[0]), 0))
             is_first = formula(self.sheet.terms[POSITION], "==", one, 0)
-            yield Layout((choose(is_first, often, zero, 0),), often.bits + _REPEAT_BITS)
+            yield Layout((choose(is_first, often, zero, 0),), often.bits + PRICES.repeat)
         for index in np.flatnonzero((self._repeat_totals == lengths).all(axis=1))[:2].tolist():
-            yield Layout((self._repeats[index],), self._repeats[index].bits + _REPEAT_BITS)
+            yield Layout((self._repeats[index],), self._repeats[index].bits + PRICES.repeat)
 
     def _by_token(self, lengths: np.ndarray) -> Iterator[Layout]:
         """Each symbol emits its own number of tokens, found by least squares."""

@@ -36,11 +36,14 @@ def learn(
 def _attempts(
     problem: Problem, settings: Settings, monitor: Monitor, context: Context
 ) -> Iterator[list[Candidate]]:
-    yield synthesise(problem, settings.seed, monitor)
+    is_tagger = problem.train.kind == "tagging"
+    # Only the general search can build on a saved tagger.
+    if not (is_tagger and settings.init):
+        yield synthesise(problem, settings.seed, monitor)
     from tprog.learners.search.learn import learn as search
 
     is_few = len(problem.train) < FEW_EXAMPLES
-    if problem.train.kind == "tagging":
+    if is_tagger:
         effort = context.effort * (_FEW_EFFORT if problem.is_unsplit else 1)
         yield search(problem, settings, monitor, replace(context, effort=effort))
         return

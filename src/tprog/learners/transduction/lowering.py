@@ -3,31 +3,51 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from msgspec import structs
+
 from tprog.data.dataset import Problem
 from tprog.learners.transduction.columns import POSITION, TOKEN
 from tprog.learners.transduction.sheet import Sheet
 from tprog.learners.transduction.terms import NOTHING, Order, Piece, Term, compares_symbols
 from tprog.program import syntax as s
-from tprog.program.graph import inputs_of, needed_by
+from tprog.program.graph import inputs_of, needed_by, rename
 from tprog.program.program import Program
-from tprog.program.values import UNKNOWN, Label, Operand, Symbol, Value, open_labels
+from tprog.program.values import UNKNOWN, Operand, Symbol, Value, open_labels
 
 
-def to_program(pieces: Sequence[Piece], sheet: Sheet, problem: Problem) -> Program | None:
-    """None if a tagger is wanted and the pieces cannot be laid out as one."""
+def to_program(
+    pieces: Sequence[Piece], sheet: Sheet, problem: Problem, in_digits: bool
+) -> Program | None:
+    """None if a tagger is wanted and the pieces cannot be laid out as one.
+
+    With `in_digits`, a number such as 12 is emitted as two tokens.
+    """
     writer = _Writer(sheet)
-    readout: s.Readout
     if problem.train.kind == "transduction":
-        readout = s.Emit(
-            _merged(map(writer.piece, pieces)), _for_empty_input(pieces, sheet, problem)
-        )
-    elif answer := writer.laid_out(pieces):
-        readout = s.Return(answer, problem.labels[0])
-    else:
-        return None
-    needed = needed_by(writer.variables, inputs_of(readout))
+        written = _merged(writer.piece(piece, in_digits) for piece in pieces)
+        return transducer(writer.variables, written, _for_empty_input(pieces, sheet), problem)
+    if answer := writer.laid_out(pieces):
+        return _program(writer.variables, s.Return(answer, problem.labels[0]), problem)
+    return None
+
+
+def transducer(
+    variables: Sequence[s.Variable],
+    pieces: tuple[s.Piece, ...],
+    empty: Iterable[str],
+    problem: Problem,
+) -> Program:
+    """`empty` is the output for empty input, unless an example says what that is."""
+    examples = zip(problem.train.sequences, problem.train.targets, strict=True)
+    given = next((output for tokens, output in examples if not tokens), empty)
+    readout = s.Emit(pieces, tuple(open_labels(map(str, given), problem.labels)))
+    return _program(variables, readout, problem)
+
+
+def _program(variables: Sequence[s.Variable], readout: s.Readout, problem: Problem) -> Program:
+    needed = needed_by(variables, inputs_of(readout))
     return Program(
-        variables=tuple(variable for variable in writer.variables if variable.name in needed),
+        variables=tuple(variable for variable in variables if variable.name in needed),
         readout=readout,
         labels=problem.labels,
         kind=problem.train.kind,
@@ -46,18 +66,15 @@ def _merged(pieces: Iterable[s.Piece]) -> tuple[s.Piece, ...]:
     return tuple(merged)
 
 
-def _for_empty_input(pieces: Sequence[Piece], sheet: Sheet, problem: Problem) -> tuple[Label, ...]:
-    """What an example says; or else the constants, and 0 for each total."""
-    for tokens, output in zip(problem.train.sequences, problem.train.targets, strict=True):
-        if not tokens:
-            return tuple(output)
+def _for_empty_input(pieces: Sequence[Piece], sheet: Sheet) -> list[str]:
+    """The constants, and 0 for each total."""
     texts = []
     for value, times in (cell for piece in pieces if piece.once for cell in piece.cells):
         if times is None and value.op == "constant":
             texts.append(sheet.codes.text(value.args[0]))
-        elif times is None and value.op == "variable" and value.sort != "token":
+        elif times is None and value.op in ("variable", "total") and value.sort != "token":
             texts.append("0")
-    return tuple(open_labels(texts, problem.labels))
+    return texts
 
 
 class _Writer:
@@ -65,6 +82,8 @@ class _Writer:
         self.sheet = sheet
         self.columns = sheet.columns
         self.variables = list(sheet.columns.variables)
+        self._columns = {variable.name: variable for variable in self.variables}
+        self._scalars = {name for name, term in sheet.terms.items() if term.is_scalar}
         self._names: dict[tuple[Any, ...], str] = {}
 
     def _new(self, construct: Callable[..., s.Variable], *parts: Any) -> str:
@@ -78,60 +97,88 @@ class _Writer:
             return code
         return UNKNOWN if code == NOTHING else self.sheet.codes.text(code)
 
-    def operand(self, term: Term) -> Operand:
+    def operand(self, term: Term, order: Order) -> Operand:
+        """The term's values, each at the position at which this order visits it."""
         is_symbol = term.sort == "token"
         match term.op, term.args:
             case "variable", (name,):
-                return name
+                return self._in_order(name, order)
+            case "total", (part, span):
+                value = None if part.op == "constant" and part.args == (1,) else part
+                return self._total(value and self._variable(self.number(value, order)), span)
             case "constant", (code,):
                 return Symbol(self.sheet.codes.text(code)) if is_symbol else code
             case "choose", (test, then, otherwise):
                 read = self.operand if is_symbol else self.number
-                return self._new(s.Choose, self.operand(test), read(then), read(otherwise))
+                return self._new(
+                    s.Choose, self.operand(test, order), read(then, order), read(otherwise, order)
+                )
             case "table", (key, rows, default):
                 listed = tuple(
                     ((self._value(code, True),), self._value(entry, is_symbol))
                     for code, entry in rows.items()
                 )
                 fallback = self._value(default, is_symbol)
-                return self._new(s.Table, (self.operand(key),), listed, fallback)
+                return self._new(s.Table, (self.operand(key, order),), listed, fallback)
             case op, parts:
                 left, right = parts
                 read = self.operand if compares_symbols(left, op, right) else self.number
-                return self._new(s.Formula, read(left), op, read(right))
+                return self._new(s.Formula, read(left, order), op, read(right, order))
 
-    def number(self, term: Term) -> Operand:
+    def number(self, term: Term, order: Order) -> Operand:
         if term.op == "constant":
             return int(term.numbers[0])
-        operand = self.operand(term)
+        operand = self.operand(term, order)
         return self._new(s.Number, operand) if term.sort == "token" else operand
 
-    def _in_order(self, operand: Operand, order: Order) -> Any:
-        """The operand's values, moved to the positions at which this order visits them."""
-        if order == "forward" or not isinstance(operand, str):
+    def _variable(self, operand: Operand) -> str:
+        """A variable that holds this number, which may be a constant."""
+        if isinstance(operand, str):
             return operand
+        return self._new(s.Formula, self._new(s.Ones), "*", operand)
+
+    def _in_order(self, name: str, order: Order) -> str:
+        """A column in this order. Tokens are moved first, and computed with afterwards."""
+        if order == "forward" or name in self._scalars:
+            return name
+        variable = self._columns[name]
+        if isinstance(variable, s.Formula | s.Choose | s.Number):
+            moved = rename(variable, {x: self._in_order(x, order) for x in inputs_of(variable)})
+            return self._new(type(moved), *structs.astuple(moved)[1:])
+        if order == "backward" and name == POSITION:
+            return self.columns.from_end
         if order == "backward":
             selector = s.Selector(self.columns.from_end, POSITION, s.Relation("=="))
-        elif operand == TOKEN:
+        elif name == TOKEN:
             return self.columns.sorted[order]
         else:
             selector = s.Selector(POSITION, self.columns.ranks[order], s.Relation("=="))
-        return self._new(s.Attend, selector, operand)
+        return self._new(s.Attend, selector, name)
 
     def _times(self, times: Term | None, piece: Piece) -> str | None:
-        return self._in_order(self.number(times), self._order_of(piece)) if times else None
+        return self._variable(self.number(times, self._order_of(piece))) if times else None
 
     @staticmethod
     def _order_of(piece: Piece) -> Order:
         return "forward" if piece.once else piece.order
 
-    def piece(self, piece: Piece) -> s.Piece:
+    def piece(self, piece: Piece, in_digits: bool) -> s.Piece:
         order = self._order_of(piece)
-        cells = (
-            s.Cell(self._in_order(self.operand(value), order), self._times(times, piece))
-            for value, times in piece.cells
-        )
+        cells = []
+        for value, times in piece.cells:
+            cell = s.Cell(self.operand(value, order), self._times(times, piece))
+            is_digit = value.op in ("%", "constant", *s.COMPARISONS)
+            has_tens = in_digits and value.sort != "token" and not is_digit
+            cells += self._digits(cell) if has_tens else [cell]
         return s.Piece(tuple(cells), piece.once)
+
+    def _digits(self, cell: s.Cell) -> list[s.Cell]:
+        """A number's tens, where it has any, and then its units."""
+        has_tens = self._new(s.Formula, cell.value, ">=", 10)
+        if cell.times:
+            has_tens = self._new(s.Formula, cell.times, "min", has_tens)
+        tens = s.Cell(self._new(s.Formula, cell.value, "//", 10), has_tens)
+        return [tens, s.Cell(self._new(s.Formula, cell.value, "%", 10), cell.times)]
 
     def laid_out(self, pieces: Sequence[Piece]) -> str | None:
         """A variable that holds the output's first token at the first position, and so on."""
@@ -143,7 +190,7 @@ class _Writer:
         for piece in pieces:
             ((term, times),) = piece.cells
             read = self.operand if are_symbols else self.number
-            value = self._in_order(read(term), self._order_of(piece))
+            value = read(term, self._order_of(piece))
             often = self._times(times, piece)
             placed = self._placed(value, often, piece, before)
             if answer is not None:

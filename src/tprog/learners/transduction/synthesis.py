@@ -1,17 +1,23 @@
-"""The search for pieces as a learner: on a few examples, to which it adds those that it fails."""
+"""The searches for pieces and for machines, on a few examples and then those that they fail."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from tprog.data.dataset import Dataset, Problem
+from tprog.data.dataset import FEW_EXAMPLES, Dataset, Problem
 from tprog.learners.base import Candidate
 from tprog.learners.transduction.columns import Given
 from tprog.learners.transduction.config import LIMITS
-from tprog.learners.transduction.lowering import to_program
+from tprog.learners.transduction.lowering import to_program, transducer
+from tprog.learners.transduction.machine_lowering import lower
+from tprog.learners.transduction.machines import cheapest_machine
 from tprog.learners.transduction.pieces import PieceSearch
-from tprog.learners.transduction.sheet import Sheet
+from tprog.learners.transduction.sheet import Sheet, token_bits
+from tprog.learners.transduction.terms import Draft
 from tprog.program.interpreter import predict
 from tprog.program.program import Program
 from tprog.program.values import sort_tokens
@@ -21,39 +27,110 @@ from tprog.support.monitor import Monitor
 _ADDED_FAILURES = 4
 # Drafts are tried on so many examples. Selection scores the answer on all of them.
 _CHECKED_EXAMPLES = 2_000
+_ACCIDENT = (
+    "It is not much shorter than a list of its examples' outputs, so it may fit them by accident. "
+    "Try it on other inputs, or give more examples."
+)
+
+
+class _Found(NamedTuple):
+    program: Program
+    bits: float
+    # What listing the outputs that it was searched on would cost.
+    listing_bits: float
 
 
 def synthesise(
     problem: Problem, seed: int, monitor: Monitor, given: Given | None = None
 ) -> list[Candidate]:
     """The shortest program that fits, and its rivals; or the best that fits some examples."""
-    rng = np.random.default_rng(seed)
-    train = problem.train.take(range(min(len(problem.train), _CHECKED_EXAMPLES)))
-    usable = [i for i, t in enumerate(train.sequences) if 0 < len(t) <= LIMITS.longest_input]
-    chosen = _sample(train, usable)
-    vocabulary = sort_tokens(chain.from_iterable(problem.train.sequences))
-    best: list[Candidate] = []
-    for _ in range(1 + LIMITS.retries if chosen else 0):
-        examples = train.take(chosen)
-        probes = _probes(examples.sequences, rng)
+    synthesis = _Synthesis(problem, seed, monitor, given)
+    exact, nearest = synthesis.refined(synthesis.pieces, _sample(synthesis.train, synthesis.usable))
+    if problem.train.kind == "transduction" and given is None:
+        bound = exact[0].bits + LIMITS.rival_margin if exact else inf
+        chosen = synthesis.usable[: LIMITS.machine_examples]
+        exact += synthesis.refined(partial(synthesis.machines, bound), chosen)[0]
+    if not exact:
+        return [Candidate(nearest)] if nearest else []
+    best, *others = sorted(exact, key=lambda found: found.bits)
+    rivals = [each for each in others if each.bits <= best.bits + LIMITS.rival_margin]
+    is_doubtful = len(problem.train) < FEW_EXAMPLES and best.bits > _doubtful(best.listing_bits)
+    return [
+        Candidate(best.program, doubt=_ACCIDENT if is_doubtful else None),
+        *(Candidate(each.program, recommended=False) for each in rivals),
+    ]
+
+
+def _doubtful(listing_bits: float) -> float:
+    return LIMITS.slack + listing_bits * LIMITS.doubtful_share
+
+
+class _Synthesis:
+    def __init__(self, problem: Problem, seed: int, monitor: Monitor, given: Given | None) -> None:
+        self.problem = problem
+        self.rng = np.random.default_rng(seed)
+        self.monitor = monitor
+        self.given = given
+        self.train = problem.train.take(range(min(len(problem.train), _CHECKED_EXAMPLES)))
+        lengths = enumerate(map(len, self.train.sequences))
+        self.usable = [index for index, length in lengths if 0 < length <= LIMITS.longest_input]
+        self.vocabulary = sort_tokens(chain.from_iterable(problem.train.sequences))
+
+    def refined(
+        self, search: Callable[[Dataset], list[_Found]], chosen: list[int]
+    ) -> tuple[list[_Found], Program | None]:
+        """What fits all examples once failures join the chosen; or else what came nearest."""
+        nearest = None
+        for _ in range(1 + LIMITS.retries if chosen else 0):
+            found = search(self.train.take(chosen))
+            if not found:
+                break
+            failures = [_failures(each.program, self.train) for each in found]
+            if exact := [each for each, wrong in zip(found, failures, strict=True) if not wrong]:
+                return exact, None
+            fewest = min(failures, key=len)
+            nearest = found[failures.index(fewest)].program
+            fresh = sorted(set(fewest).intersection(self.usable).difference(chosen))
+            if not fresh or self.monitor.should_stop():
+                break
+            fresh.sort(key=lambda index: len(self.train.sequences[index]))
+            chosen = chosen + fresh[:_ADDED_FAILURES]
+        return [], nearest
+
+    def pieces(self, examples: Dataset) -> list[_Found]:
+        probes = _probes(examples.sequences, self.rng)
         try:
-            sheet = Sheet(examples.sequences, examples.targets, probes, vocabulary, given)
+            sheet = Sheet(examples.sequences, examples.targets, probes, self.vocabulary, self.given)
         except TprogError:  # its numbers are too large to add up
-            break
-        drafts = PieceSearch(sheet, monitor).run()[: LIMITS.rivals]
-        programs = [p for draft in drafts if (p := to_program(draft.pieces, sheet, problem))]
-        failures = [_failures(program, train) for program in programs]
-        if exact := [p for p, wrong in zip(programs, failures, strict=True) if not wrong]:
-            return [Candidate(each, recommended=each is exact[0]) for each in exact]
-        if not programs:
-            break
-        fewest = min(failures, key=len)
-        best = [Candidate(programs[failures.index(fewest)])]
-        fresh = sorted(set(fewest).intersection(usable).difference(chosen))
-        if not fresh or monitor.should_stop():
-            break
-        chosen += sorted(fresh, key=lambda i: len(train.sequences[i]))[:_ADDED_FAILURES]
-    return best
+            return []
+        drafts = PieceSearch(sheet, self.monitor).run()[: LIMITS.rivals]
+        return [
+            _Found(program, draft.bits, len(sheet.output) * sheet.token_bits)
+            for draft in drafts
+            if (program := self._program(draft, sheet))
+        ]
+
+    def _program(self, draft: Draft, sheet: Sheet) -> Program | None:
+        """Numbers are spelt in digits in a text's characters, or where the examples show that."""
+        prefers_digits = self.train.tokenizer == "chars"
+        first = to_program(draft.pieces, sheet, self.problem, prefers_digits)
+        second = to_program(draft.pieces, sheet, self.problem, not prefers_digits)
+        if first is None or second is None or first.readout == second.readout:
+            return first
+        return min(first, second, key=lambda program: len(_failures(program, self.train)))
+
+    def machines(self, bound: float, examples: Dataset) -> list[_Found]:
+        outputs = [list(map(str, output)) for output in examples.targets]
+        bits = token_bits({*self.vocabulary, *chain(*outputs)})
+        listing_bits = bits * sum(map(len, outputs))
+        pairs = list(zip(examples.sequences, outputs, strict=True))
+        machine = cheapest_machine(pairs, bits, min(bound, listing_bits), self.monitor)
+        if machine is None:
+            return []
+        variables, pieces = lower(machine, self.vocabulary)
+        empty = machine.endings.get(0, ())[:: -1 if machine.backward else 1]
+        program = transducer(variables, pieces, empty, self.problem)
+        return [_Found(program, machine.bits, listing_bits)]
 
 
 def _sample(train: Dataset, usable: list[int]) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tprog.learners.transduction.config import PRICES
 from tprog.program.operators import OPERATORS
 from tprog.program.syntax import COMPARISONS, Operator
 
@@ -37,7 +38,7 @@ class Codebook:
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """`op` is "variable", "constant", "choose", "table" or an operator, and `args` its parts."""
+    """`op` is "variable", "constant", "choose", "table", "total" or an operator on `args`."""
 
     op: str
     args: tuple[Any, ...]
@@ -71,7 +72,10 @@ class Draft:
     done: np.ndarray
 
     def then(self, piece: Piece, emitted: np.ndarray) -> "Draft":
-        return Draft((*self.pieces, piece), self.bits + piece.bits, self.done + emitted)
+        bits = self.bits + piece.bits
+        if piece.once and self.pieces and self.pieces[-1].once:  # it is a further cell of that one
+            bits -= PRICES.piece + PRICES.once - PRICES.cell
+        return Draft((*self.pieces, piece), bits, self.done + emitted)
 
 
 def as_numbers(codes: np.ndarray) -> np.ndarray:
@@ -80,7 +84,9 @@ def as_numbers(codes: np.ndarray) -> np.ndarray:
 
 
 def number_bits(number: int) -> float:
-    return 1.5 + log2(abs(number) + 1) + (1 if number < 0 else 0)
+    return (
+        1.5 + log2(max(abs(number), 1)) + (0.5 if abs(number) > 1 else 0) + (1 if number < 0 else 0)
+    )
 
 
 def constant(code: int, size: int, sort: Sort = "count", bits: float | None = None) -> Term:
@@ -114,6 +120,11 @@ def choose(condition: Term, then: Term, otherwise: Term, bits: float) -> Term:
         values = np.where(condition.values, then.numbers, otherwise.numbers)
     total = bits + sum(part.bits for part in parts)
     return Term("choose", parts, sort, total, values, all(part.is_scalar for part in parts))
+
+
+def only_where(test: Term | None, term: Term) -> Term:
+    """The term's number where the test holds, and 0 elsewhere."""
+    return choose(test, term, constant(0, len(term.values), bits=0), 1) if test else term
 
 
 def table(key: Term, rows: dict[int, int], default: int, sort: Sort, bits: float) -> Term:

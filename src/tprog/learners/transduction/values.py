@@ -1,6 +1,7 @@
 """The cheapest term that has given values at given positions."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from tprog.learners.transduction.terms import (
     choose,
     constant,
     formula,
+    only_where,
     table,
 )
+from tprog.program.syntax import Operator
 
 # Only so many of the cheapest columns are multiplied, tabulated or added to another.
 _COMBINED = 40
@@ -35,11 +38,19 @@ def is_function(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return is_repeat.any(axis=1) & ~clashes.any(axis=1)
 
 
+def is_line(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each row of keys, whether what is wanted is a multiple of it, give or take a constant."""
+    run = as_numbers(keys) - as_numbers(keys[:, :1])
+    rise = as_numbers(wanted) - as_numbers(wanted[:1])
+    other = np.abs(rise).argmax()
+    return (run[:, other] != 0) & (run * rise[other] == run[:, [other]] * rise).all(axis=1)
+
+
 class ValueSolver:
-    def __init__(self, sheet: Sheet, conditions: Conditions) -> None:
+    def __init__(self, sheet: Sheet, conditions: Conditions, terms: list[Term]) -> None:
         self.sheet = sheet
         self.conditions = conditions
-        self.terms = sheet.values
+        self.terms = terms
         self.codes = np.array([term.values for term in self.terms])
         self.numbers = as_numbers(self.codes)
         self.bits = np.array([term.bits for term in self.terms])
@@ -60,14 +71,26 @@ class ValueSolver:
             return self._choice(places, wanted, matches, room, depth) or best
         return best
 
+    def total(self, wanted: np.ndarray) -> Term | None:
+        """A count or sum of the tokens that a condition holds for, with each example's value."""
+        sheet = self.sheet
+        conditions = self.conditions
+        sums = sheet.per_example(conditions.holds * sheet.token.numbers[: sheet.labelled])
+        for totals, adds_tokens in ((conditions.counts, False), (sums, True)):
+            for index in self._tests[(totals[self._tests] == wanted).all(axis=1)][:1].tolist():
+                if test := conditions.term(index):
+                    term = only_where(test, sheet.token) if adds_tokens else test
+                    return sheet.total(term, "all", "forward", PRICES.total)
+        return None
+
     def _plain(self, places: np.ndarray, wanted: np.ndarray, matches: np.ndarray) -> Iterator[Term]:
         """Likely terms, which are still to be checked."""
+        if (wanted == wanted[0]).all():  # a column that happens to agree would only obscure it
+            yield self.sheet.symbol(int(wanted[0]))
+            return
         exact = np.flatnonzero(matches.all(axis=1))
         if len(exact):
             yield self.terms[exact[0]]
-        if (wanted == wanted[0]).all():
-            yield self.sheet.symbol(int(wanted[0]))
-            return
         if wanted.min() == 0 and wanted.max() == 1:
             agree = (self._holds[places] == wanted[:, None]).all(axis=0)
             if agree.any() and (flag := self.conditions.term(self._tests[agree.argmax()])):
@@ -93,12 +116,42 @@ class ValueSolver:
                 if (found := with_steps.get(needed.tobytes())) is not None:
                     pair = formula(self.terms[found], op, term, PRICES.arithmetic)  # type: ignore[arg-type]
                     yield self._line(pair, 1, int(wanted[0] - pair.values[places[0]]))
+        yield from self._extremes(numbers, wanted)
+        yield from self._window(places, wanted)
         modulus = int(wanted.max()) + 1
         if wanted.min() >= 0 and modulus <= _LARGEST_MODULUS:
-            rest = (wanted - numbers[:_COMBINED]) % modulus
-            for index in np.flatnonzero((rest == rest[:, :1]).all(axis=1))[:1].tolist():
-                shifted = self._line(self.terms[index], 1, int(rest[index, 0]))
-                yield formula(shifted, "%", constant(modulus, self.sheet.size), PRICES.arithmetic)
+            divisor = constant(modulus, self.sheet.size)
+            for slope in (1, -1):
+                rest = (wanted - slope * numbers[:_COMBINED]) % modulus
+                for index in np.flatnonzero((rest == rest[:, :1]).all(axis=1))[:1].tolist():
+                    shifted = self._line(self.terms[index], slope, int(rest[index, 0]))
+                    yield formula(shifted, "%", divisor, PRICES.arithmetic)
+
+    def _extremes(self, numbers: np.ndarray, wanted: np.ndarray) -> Iterator[Term]:
+        """The larger or smaller of two columns, or of a column and a constant."""
+        ways: dict[Operator, int] = {"max": 1, "min": -1}
+        for op, sign in ways.items():
+            bounded = np.flatnonzero((sign * numbers <= sign * wanted).all(axis=1))[:_COMBINED]
+            limit = sign * int((sign * wanted).min())
+            terms = [*(self.terms[index] for index in bounded), constant(limit, self.sheet.size)]
+            misses = np.vstack([numbers[bounded] != wanted, limit != wanted]).astype(np.float32)
+            for first, second in np.argwhere(np.triu(misses @ misses.T == 0, 1))[
+                :_CHOICES
+            ].tolist():
+                yield formula(terms[first], op, terms[second], PRICES.arithmetic)
+
+    def _window(self, places: np.ndarray, wanted: np.ndarray) -> Iterator[Term]:
+        """Whole multiples of the numbers around a position, added up."""
+        sheet = self.sheet
+        terms = [sheet.terms[name] for name in sheet.columns.window]
+        if len(places) < 2 * len(terms) or sheet.token not in self.terms:
+            return
+        numbers = np.stack([term.numbers[places] for term in terms], axis=1)
+        weights = np.linalg.lstsq(numbers, wanted, rcond=None)[0].round().astype(int)
+        if weights.any() and np.array_equal(numbers @ weights, wanted):
+            pairs = zip(terms, weights.tolist(), strict=True)
+            parts = [self._line(term, weight, 0) for term, weight in pairs if weight]
+            yield reduce(lambda left, right: formula(left, "+", right, PRICES.arithmetic), parts)
 
     def _line(self, term: Term, slope: int, offset: int) -> Term:
         size = self.sheet.size

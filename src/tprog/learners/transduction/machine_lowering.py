@@ -1,0 +1,96 @@
+"""From a finite-state transducer to a scan, and tables of what each move emits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from math import inf
+
+from tprog.learners.transduction.columns import POSITION, TOKEN
+from tprog.learners.transduction.machines import Chunk, Machine, Reading
+from tprog.program import syntax as s
+from tprog.program.values import UNKNOWN, Symbol, Value
+
+_STATE = "state"
+_KIND = "kind"
+
+
+def lower(
+    machine: Machine, vocabulary: Sequence[str]
+) -> tuple[list[s.Variable], tuple[s.Piece, ...]]:
+    variables: list[s.Variable] = [s.Token(TOKEN, tuple(vocabulary), open=True)]
+    names: dict[str | None, str] = {symbol: symbol for symbol in sorted(machine.named)}
+    inputs = (_STATE, TOKEN)
+    if not machine.named.issuperset(vocabulary):
+        other = "other"
+        while other in names:
+            other += "'"
+        variables.append(s.Table.of(_KIND, TOKEN, names, other))
+        names[None] = other
+        inputs = (_STATE, _KIND)
+    moves = {
+        (state, symbol): machine.moves.get((state, symbol), ((None,), state))
+        for state, symbol in product(range(machine.states), names)
+    }
+    targets = {(state, names[symbol]): after for (state, symbol), (_, after) in moves.items()}
+    backward = machine.backward
+    variables.append(s.Scan.of(_STATE, inputs[1], targets, 0, backward=backward, inclusive=False))
+
+    step = -1 if backward else 1
+    chunks = _plainest({reading: chunk[::step] for reading, (chunk, _) in moves.items()})
+    keyed = {(state, names[symbol]): chunk for (state, symbol), chunk in chunks.items()}
+    pieces = [s.Piece(tuple(_cells("emitted", inputs, keyed, variables)))]
+    if any(machine.endings.values()):
+        variables.append(s.Scan.of("reached", inputs[1], targets, 0, backward=backward))
+        last = "reached"
+        if backward:
+            at_first = s.Selector(1, POSITION, s.Relation("=="))
+            variables += [s.Position(POSITION), s.Attend("last_state", at_first, last)]
+            last = "last_state"
+        endings = {(state,): ending[::step] for state, ending in machine.endings.items()}
+        pieces.append(s.Piece(tuple(_cells("ending", (last,), endings, variables)), once=True))
+    return variables, tuple(pieces[::step])
+
+
+def _plainest(chunks: dict[Reading, Chunk]) -> dict[Reading, Chunk]:
+    """With the copies of named symbols spelt out, if that takes fewer cells."""
+    spelt = {
+        (state, symbol): tuple(symbol if item is None else item for item in chunk)
+        for (state, symbol), chunk in chunks.items()
+    }
+    return min(chunks, spelt, key=lambda each: len(set().union(*map(_slots, each.values()))))
+
+
+def _slots(chunk: Chunk) -> dict[tuple[int, float], str | None]:
+    """Each item by the copies before it and its place after those, so that copies line up."""
+    slots: dict[tuple[int, float], str | None] = {}
+    copies = 0
+    place = 0
+    for item in chunk:
+        slots[copies, inf if item is None else place] = item
+        place += 1
+        if item is None:
+            copies += 1
+            place = 0
+    return slots
+
+
+def _cells(
+    stem: str, inputs: tuple[str, ...], chunks: Mapping[s.Key, Chunk], variables: list[s.Variable]
+) -> Iterator[s.Cell]:
+    """The cells that emit these chunks. Their tables are added to `variables`."""
+    slots = {key: _slots(chunk) for key, chunk in chunks.items()}
+    for number, slot in enumerate(sorted(set().union(*slots.values()))):
+        name = f"{stem}_{number}"
+        items = {key: each[slot] for key, each in slots.items() if slot in each}
+        distinct = set(items.values())
+        if len(distinct) > 1:
+            rows: dict[s.Key, Value] = {key: item or "" for key, item in items.items()}
+            variables.append(s.Table.of(name, inputs, rows, UNKNOWN))
+            yield s.Cell(name)
+            continue
+        (item,) = distinct
+        value = TOKEN if item is None else Symbol(item)
+        if item is None and len(items) == len(chunks):
+            yield s.Cell(value)
+        else:
+            variables.append(s.Table.of(name, inputs, dict.fromkeys(items, 1), 0))
+            yield s.Cell(value, name)
