@@ -18,12 +18,12 @@ from collections import Counter
 def run(tokens):
     # The number of later positions with the same token.
     seen = Counter()
-    count_after_values = []
+    counts_after = []
     for token in reversed(tokens):
-        count_after_values.append(seen[token])
+        counts_after.append(seen[token])
         seen[token] += 1
-    count_after_values.reverse()
-    pairs = sorted(zip(count_after_values, tokens), key=lambda pair: pair[0], reverse=True)
+    counts_after.reverse()
+    pairs = sorted(zip(counts_after, tokens), key=lambda pair: pair[0], reverse=True)
     sorted_tokens = [value for _, value in pairs]
     answers = list(dict.fromkeys(sorted_tokens))
     answers += ["-"] * (len(tokens) - len(answers))

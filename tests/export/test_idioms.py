@@ -105,6 +105,48 @@ def test_a_recogniser_prints_one_condition_a_line():
     ]
 
 
+def everywhere(name, value, span="all"):
+    return s.Sum(name, s.Selector(0, value, s.Relation("any"), span), value)
+
+
+def test_a_rule_is_named_for_what_it_demands_and_reads_a_slice():
+    variables = [
+        s.Token("token", ("#", "0", "1", "a"), open=True),
+        s.Formula("v1", "token", "==", Symbol("#")),
+        everywhere("v2", "v1", "before"),
+        s.Formula("v3", "v2", ">", 0),
+        s.Table.of("v4", "token", {"0": 0, "1": 0}, 1),
+        s.Formula("v5", "v3", "min", "v4"),
+        everywhere("v6", "v5"),
+        s.Formula("v7", "v6", "==", 0),
+        everywhere("v8", "v1"),
+        s.Formula("v9", "v8", "==", 1),
+        s.Formula("v10", "v9", "min", "v7"),
+    ]
+    program = name_variables(returning(*variables, labels=(False, True), kind="classification"))
+    assert logic(program).split("\n")[-3:] == [
+        '    hash_position = position_of("#", tokens)',
+        '    only_digit_after_hash = all(token in {"0", "1"} for token in tokens[hash_position:])',
+        '    return tokens.count("#") == 1 and only_digit_after_hash',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("move", "line"),
+    [
+        (lambda state, n: (state + n) // 2, "carry = (carry + number) // 2"),
+        (lambda state, n: (2 * state + n) % 3, "remainder = (2 * remainder + number) % 3"),
+        (lambda state, n: min(state + n, 2), "level = min(max(level + number, 0), 2)"),
+        (lambda state, n: state * n % 3 or n, "state = next_state[state][number]"),
+    ],
+)
+def test_a_scan_prints_as_the_arithmetic_that_its_table_spells(move, line):
+    digit = s.Table.of("number", "token", {"a": 1, "b": 2}, 0)
+    moves = {(state, n): move(state, n) for state in range(3) for n in range(3)}
+    program = returning(ANY_TOKEN, digit, s.Scan.of("v", "number", moves, 0), labels=(0, 1, 2))
+    assert line in logic(name_variables(program)).replace("token_value", "number")
+
+
 def test_a_scan_and_its_output_print_as_one_loop_over_one_table():
     carry = s.Scan.of("carry", "token", {(1, "0"): 0}, 1, inclusive=False)
     digit = s.Table.of("digit", ("carry", "token"), {(1, "0"): "1", (0, "1"): "1"}, "0")

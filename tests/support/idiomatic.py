@@ -5,6 +5,7 @@ import random
 from support.generated import _Builder
 from tprog.program import syntax as s
 from tprog.program.program import Program
+from tprog.program.values import Symbol
 
 SPANS = ("all", "before", "after", "upto")
 
@@ -25,7 +26,7 @@ class _IdiomBuilder(_Builder):
             *(self.exists, self.extreme, self.nearest, self.by_key, self.conditions),
             *(self.transducer, self.absolute, self.flag, self.flag_table, self.counted),
             *(self.has_pattern, self.unlike, self.next_in_order, self.unrepeated, self.guarded),
-            self.nested,
+            *(self.nested, self.rule, self.moved, self.window, self.counter),
         )
         others = (self.table, self.formula, self.choose, self.shift, self.scan, self.intervals)
         self.survey()
@@ -174,6 +175,51 @@ class _IdiomBuilder(_Builder):
         relation = s.Relation(self.usually("<", ">", "<="))
         selector = s.Selector(outside, outside, relation, self.usually("before", *SPANS))
         return self.add(s.Attend, selector, rng.choice(("token", "position")))
+
+    def stretch(self):
+        separator = Symbol(self.rng.choice([x for x in self.values("token") if isinstance(x, str)]))
+        is_separator = self.add(s.Formula, "token", self.usually("==", "!="), separator)
+        span, op = self.rng.choice((("before", ">"), ("upto", "==")))
+        return self.add(s.Formula, self.add_up(is_separator, span), self.usually(op, "!="), 0)
+
+    def rule(self):
+        place = self.rng.choice((self.stretch, self.flag))()
+        fault = self.usually(self.flag(), self.stretch(), self.exists(), self.number())
+        breaches = self.add_up(self.add(s.Formula, place, "min", fault), "all")
+        return self.usually(self.add(s.Formula, breaches, "==", 0), place)
+
+    def moved(self):
+        distance = self.add_up(self.stretch(), "all")
+        distance = self.add(
+            s.Formula, distance, "-", self.usually(self.rng.randint(-1, 2), "position")
+        )
+        place = self.add(s.Formula, "position", self.usually("-", "+"), distance)
+        relation = s.Relation("==", self.usually(0, 1, -1))
+        selector = s.Selector(place, "position", relation, self.usually("all", *SPANS))
+        return self.add(s.Attend, selector, self.pick())
+
+    def window(self):
+        value = self.number()
+        back = s.Selector("position", "position", s.Relation("==", self.usually(-2, 1, -1)))
+        earlier = self.add(s.Attend, back, self.usually(value, self.number()))
+        return self.add_up(self.add(s.Formula, value, "-", earlier), "upto")
+
+    def counter(self):
+        rng = self.rng
+        size = rng.randint(2, 4)
+        read = rng.choice(("token", self.add(s.Formula, self.number(), "%", 4)))
+        steps = {x: x if isinstance(x, int) else rng.randint(-1, 1) for x in self.values(read)}
+        move = rng.choice((
+            lambda state, step: (state + step) % size,
+            lambda state, step: (2 * state + step) % size,
+            lambda state, step: max(state + step, 0) // 3,
+            lambda state, step: min(max(state + step, 0), size - 1),
+        ))  # fmt: skip
+        moves = {(state, x): move(state, steps[x]) for state in range(size) for x in steps}
+        key = rng.choice(list(moves))
+        moves[key] = self.usually(moves[key], 0)
+        rows = tuple(moves.items())
+        return self.add(s.Scan, (read,), rows, 0, rng.random() < 0.3, rng.random() < 0.5)
 
     def guarded(self):
         condition = self.rng.choice((self.flag, self.number, self.exists))()

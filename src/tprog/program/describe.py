@@ -2,6 +2,7 @@
 
 from typing import assert_never
 
+from tprog.program import conditions
 from tprog.program import syntax as s
 from tprog.program.graph import inputs_of, shift_of
 from tprog.program.idioms import MIRROR_IMAGE, Idioms
@@ -58,8 +59,14 @@ def _idiom(variable: s.Variable, idioms: Idioms) -> str | None:
     """What a variable means, where that is plainer than how it is computed."""
     if isinstance(variable, s.Attend):
         return _rearranged(variable, idioms)
+    if isinstance(variable, s.Sum) and (window := idioms.window(variable)):
+        return f"The sum of {window.value} over the latest {window.width} positions"
     if not isinstance(variable, s.Formula):
         return None
+    if part := conditions.stretch(idioms, variable.name):
+        return f"Whether this position is {part.side} the first {_operand(part.separator)}"
+    if rule := conditions.rule(idioms, variable):
+        return f"Whether no position has both {rule.place} and {rule.fault}"
     if key := idioms.unrepeated(variable):
         return f"Whether this {key} is the first of its kind ({variable.left} is 0)"
     are_flags = idioms.is_flag(variable.left) and idioms.is_flag(variable.right)

@@ -6,7 +6,7 @@ from typing import NamedTuple, assert_never
 
 from tprog.program import syntax as s
 from tprog.program.check import infer_types, operand_type
-from tprog.program.graph import shift_of
+from tprog.program.graph import inputs_of, shift_of
 from tprog.program.program import Program
 from tprog.program.rewrite.possible import Values, possible_values
 from tprog.program.values import START, Marker, Operand
@@ -49,6 +49,14 @@ class Existence:
     wanted: bool
 
 
+@dataclass(frozen=True)
+class Window:
+    """A sum of `value` over the latest `width` positions."""
+
+    value: str
+    width: int
+
+
 def has_fixed_query(selector: s.Selector) -> bool:
     """Whether every position selects the same keys."""
     predicate = selector.predicate
@@ -65,7 +73,10 @@ class Idioms:
         self._variables = {variable.name: variable for variable in program.variables}
         self._linear: dict[str, Linear] = {}
         self._markers: dict[str, frozenset[Marker]] = {}
+        self._uniform: set[str] = set()
         for variable in program.variables:
+            if self._is_uniform(variable):
+                self._uniform.add(variable.name)
             self._markers[variable.name] = self._markers_of(variable)
             if not program.marker_count and (form := self._linear_form(variable)) is not None:
                 self._linear[variable.name] = form
@@ -113,6 +124,32 @@ class Idioms:
             return None
         assert isinstance(selector.predicate, s.Relation)
         return query.plus(Linear(constant=selector.predicate.offset))
+
+    def shift_by(self, selector: s.Selector) -> str | None:
+        """The number, the same at every position, that the query takes from the position."""
+        query = self.variable(selector.query)
+        if not self.reads_by_position(selector) or not isinstance(query, s.Formula):
+            return None
+        distance = query.right
+        if query.op != "-" or not self.is_position(query.left) or distance not in self._uniform:
+            return None
+        assert isinstance(selector.predicate, s.Relation) and isinstance(distance, str)
+        offsets = (selector.predicate.offset - end for end in self.possible[distance].ends())
+        return distance if all(s.covers(selector.span, each) for each in offsets) else None
+
+    def window(self, total: s.Sum) -> Window | None:
+        """A running sum of each value less an earlier one leaves only those in between."""
+        change = self.variable(total.value)
+        is_running = total.selector.span == "upto" and self.selects_all(total.selector)
+        if not is_running or not isinstance(change, s.Formula) or change.op != "-":
+            return None
+        earlier = self.variable(change.right)
+        if not isinstance(earlier, s.Attend) or earlier.value != change.left:
+            return None
+        offset = shift_of(earlier.selector, self.program.variables) or 0
+        if offset >= 0 or self.program.marker_count:
+            return None
+        return Window(earlier.value, -offset)
 
     def sorting(self, head: s.Attend) -> Sorting | None:
         """Either the keys by their rank, or any values by a rank that breaks ties by position."""
@@ -241,6 +278,12 @@ class Idioms:
         if isinstance(variable, s.Choose):
             return self.markers(variable.then) | self.markers(variable.otherwise)
         return frozenset(symbol for symbol in kind.symbols if isinstance(symbol, Marker))
+
+    def _is_uniform(self, variable: s.Variable) -> bool:
+        """Whether it is a whole sum, or arithmetic on such, and so the same at every position."""
+        if isinstance(variable, s.Sum):
+            return variable.selector.span == "all" and has_fixed_query(variable.selector)
+        return isinstance(variable, s.Formula) and self._uniform.issuperset(inputs_of(variable))
 
     def _linear_form(self, variable: s.Variable) -> Linear | None:
         if isinstance(variable, s.Position):

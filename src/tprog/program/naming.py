@@ -1,27 +1,31 @@
 """Naming variables after what they mean."""
 
-import re
-import unicodedata
 from typing import TypeVar, assert_never
 
 from msgspec.structs import replace
 
+from tprog.program import conditions
 from tprog.program import syntax as s
+from tprog.program.counters import as_counter
 from tprog.program.graph import inputs_of, position_offset, rename
 from tprog.program.idioms import MIRROR_IMAGE, Idioms, has_fixed_query
 from tprog.program.operators import OPERATORS
 from tprog.program.program import Program
-from tprog.program.values import Marker, Operand, Symbol, Value, constant_operand
+from tprog.program.rule_names import RuleNames
+from tprog.program.spelling import are_brackets_of_a_pair, either, kind_of, spelt
+from tprog.program.values import Operand, Symbol, constant_operand
 
 P = TypeVar("P", bound=Program)
 
-_LONGEST = 20
+_LONGEST = 24
+# A condition's name is all that the list of them shows.
+_LONGEST_CONDITION = 36
 # Votes are read by the names of their tables alone, so these may say more.
 _LONGEST_WITH_VOTES = 28
 _FORMS = {"exact": "token", "lower": "word", "digits": "cased_word", "folded": "word"}
 _SIGNS = {"==": "zero", "!=": "nonzero", "<": "negative", ">": "positive"}
-# Flags on tokens that all belong to one of Unicode's categories.
-_CATEGORIES = {"Ps": "opens", "Pe": "closes", "Nd": "is_digit", "Lu": "is_upper", "Ll": "is_lower"}
+_RELATIVE = {"==": "same", "!=": "other", "<": "smaller", ">": "larger"}
+_COUNTERS = {"%": "remainder", "//": "carry", "clamp": "level"}
 
 
 def name_variables(program: Program) -> Program:
@@ -51,16 +55,22 @@ class _Namer:
         self._taken: set[str] = set()
         self._returned = program.readout.variable if isinstance(program.readout, s.Return) else None
         self._longest = _LONGEST if self._returned else _LONGEST_WITH_VOTES
+        heads = [v.selector for v in program.variables if isinstance(v, s.Attend)]
+        self._ranked = {head.key for head in heads if _seeks_an_extreme(head)}
+        self._shifts = {head.query for head in heads if self.idioms.shift_by(head)}
+        self._rules = RuleNames(self.idioms, self.names)
 
     def add(self, variable: s.Variable) -> None:
-        options = self._options(variable)
+        for_rule = self._rules.options(variable.name)
+        options = [*for_rule, *self._options(variable)]
+        longest = _LONGEST_CONDITION if for_rule else self._longest
         is_telling = isinstance(variable, s.Token | s.Position | s.Sum | s.Scan)
         if variable.name == self._returned and not is_telling:
             is_verdict = self.program.kind == "classification" and self.idioms.is_flag(
                 variable.name
             )
             options = ["holds" if is_verdict else "answer"]
-        fitting = [name for name in options if len(name) <= self._longest and name.isidentifier()]
+        fitting = [name for name in options if len(name) <= longest and name.isidentifier()]
         name = next((name for name in fitting if name not in self._taken), None)
         number = 1
         while name is None or name in self._taken:
@@ -82,7 +92,7 @@ class _Namer:
             case s.Attend():
                 return [*self._attend(variable), "found"]
             case s.Sum(_, selector, value):
-                return self._count(selector) if value is None else self._total(selector, value)
+                return self._count(selector) if value is None else self._total(variable, value)
             case s.Table():
                 return self._table(variable)
             case s.Intervals(_, inputs):
@@ -92,12 +102,13 @@ class _Namer:
             case s.Choose(_, _, 1, -1) | s.Choose(_, _, -1, 1):
                 return ["step", f"{self._subject(variable.condition)}_step"]
             case s.Choose(_, condition, then, _):
-                return [f"{self._word(then)}_if_{self._subject(condition)}", "choice", "chosen"]
+                place = self._rules.place(condition) or f"if_{self._subject(condition)}"
+                noun = "bit" if self._word(then) == "is_1" else self._word(then)
+                return [f"{noun}_{place}", f"value_{place}", "choice", "chosen"]
             case s.Occurrences():
                 return [f"{self._spelling(variable)}_count", "pattern_count"]
-            case s.Scan(_, inputs, _, _, backward):
-                side = "right" if backward else "left"
-                return ["state", f"{self._word(inputs[0])}_state", f"{side}_state"]
+            case s.Scan():
+                return self._scan(variable)
             case s.Number(_, read):
                 return ["number", f"{self._word(read)}_number"]
             case s.Vote():
@@ -107,7 +118,7 @@ class _Namer:
 
     def _word(self, operand: Operand) -> str:
         """An operand as part of a name."""
-        return self.names[operand] if isinstance(operand, str) else _constant(operand)
+        return self.names[operand] if isinstance(operand, str) else spelt(operand)
 
     def _subject(self, flag: str) -> str:
         """What a flag marks: the "digit" of "is_digit"."""
@@ -120,9 +131,16 @@ class _Namer:
         return "" if span == "all" else f"_{span}"
 
     def _spelling(self, pattern: s.Occurrences) -> str:
-        words = [[_constant(constant_operand(x)) for x in piece] for piece in pattern.pieces]
+        words = [[spelt(constant_operand(x)) for x in piece] for piece in pattern.pieces]
         joint = "" if all(len(word) == 1 for piece in words for word in piece) else "_"
         return "_then_".join(joint.join(piece) for piece in words)
+
+    def _scan(self, scan: s.Scan) -> list[str]:
+        counter = as_counter(self.idioms, scan)
+        noun = _COUNTERS[counter.ending] if counter else "state"
+        moment = "after" if scan.inclusive else "before"
+        side = "right" if scan.backward else "left"
+        return [noun, f"{noun}_{moment}", f"{self._word(scan.inputs[0])}_{noun}", f"{side}_{noun}"]
 
     def _attend(self, head: s.Attend) -> list[str]:
         selector = head.selector
@@ -141,8 +159,10 @@ class _Namer:
         relation = selector.predicate
         if not isinstance(relation, s.Relation):
             return [f"{value}_by_{key}", f"found_{value}"]
-        if relation.prefer != "closest" and relation.op == "any":
+        if _seeks_an_extreme(selector):
             return self._extreme(head, largest=relation.prefer == "largest")
+        if self.idioms.shift_by(selector):
+            return [f"shifted_{value}", f"moved_{value}", "shifted_value"]
         if self.idioms.reads_by_position(selector):
             return [f"{value}_at_{self._word(selector.query)}", f"found_{value}"]
         side = {"before": "last", "upto": "last", "after": "next"}.get(selector.span, "nearest")
@@ -150,11 +170,15 @@ class _Namer:
             marked = self._subject(selector.key)
             if isinstance(selector.query, Symbol):
                 marked = self._word(selector.query)
-            return [f"{value}_at_{side}_{marked}", f"{side}_{value}"]
+            return [f"{value}_at_{side}_{marked}", f"{side}_{marked}_{value}", f"{side}_{value}"]
         if self.idioms.enclosing(head):
             return ["opener" if value == "token" else f"enclosing_{value}"]
         if value == "token" and self._is_depth(selector.query) and self._is_depth(selector.key):
             return ["closer" if selector.span == "after" else "opener"]
+        if selector.query == selector.key and relation.op in _RELATIVE and side != "nearest":
+            alike = f"{side}_{_RELATIVE[relation.op]}"
+            if relation.prefer == "closest" and not relation.offset:
+                return [f"{alike}_{value}" if value == key else f"{value}_at_{alike}", alike]
         return [f"{value}_at_match", f"{side}_match", f"{value}_by_{key}"]
 
     def _rearrangement(self, head: s.Attend) -> str | None:
@@ -200,23 +224,32 @@ class _Namer:
         if query != selector.key or relation.offset:
             return [f"{key}_count{suffix}", f"match_count{suffix}", "match_count"]
         if relation.op == "==":
-            noun = {"before": "repeat_count", "upto": "occurrence"}.get(span, f"count{suffix}")
+            noun = {"before": "repeat_count", "upto": "count_so_far"}.get(span, f"count{suffix}")
             return [noun, f"{key}_{noun}", "group_size" if span == "all" else "tie_count"]
         if relation.op == "!=":
             return [f"other_count{suffix}", f"other_{key}_count"]
         return [f"rank{suffix}", f"{key}_rank{suffix}", f"{key}_rank"]
 
-    def _total(self, selector: s.Selector, value: str) -> list[str]:
+    def _total(self, total: s.Sum, value: str) -> list[str]:
+        selector = total.selector
+        if stretch := conditions.measured_stretch(self.idioms, total):
+            return [f"length_{self._rules.place(value)}", f"length_{stretch.side}"]
+        if window := self.idioms.window(total):
+            return [f"sum_of_last_{window.width}", "window_sum"]
         suffix = self._suffix(selector.span)
         is_running = selector.span == "upto" and has_fixed_query(selector)
         if self.idioms.unrepeated(self.idioms.variable(value)):
             return ["distinct_count", f"distinct{suffix}"]
         if self.idioms.is_flag(value):
             counted = self._subject(value)
-            return [f"{counted}_count{suffix}", f"{counted}_count", f"count{suffix}", "tally"]
+            so_far = [f"{counted}_count_so_far"] if selector.span == "upto" else []
+            named = [f"{counted}_count{suffix}", *so_far, f"{counted}_count"]
+            return [*named, f"count{suffix}", "flag_count"]
         if self.idioms.possible[value].ends() == (-1, 1):
             return ["depth", "balance"] if is_running else [f"balance{suffix}"]
         plain = "running_total" if is_running and suffix else f"total{suffix}"
+        if plain.startswith("running") and self.names[value] == plain:
+            return ["total_of_totals"]
         return [plain, f"{self._word(value)}_total"]
 
     def _table(self, table: s.Table) -> list[str]:
@@ -236,20 +269,19 @@ class _Namer:
     def _flag(self, table: s.Table) -> list[str]:
         if {"opener", "closer"} & set(map(self._word, table.inputs)) and len(table.inputs) == 2:
             pairs = [key for key, value in table.rows if value != table.default]
-            if not any(map(_are_brackets_of_a_pair, pairs)):
+            if not any(map(are_brackets_of_a_pair, pairs)):
                 return ["matched" if table.default else "mismatched"]
         if len(table.inputs) == 2:
-            return ["flagged", "is_listed_pair", "marked"]
+            return ["is_listed_pair", "is_marked"]
         listed = [key for (key,), value in table.rows if value != table.default]
+        read = self._word(table.inputs[0])
+        kind = kind_of(listed, self.idioms.types[table.inputs[0]].symbols or ())
         if table.default:
-            return [f"is_not_{_either(listed, 'nor')}", "is_other", "is_unlisted"]
-        symbols = self.idioms.types[table.inputs[0]].symbols or ()
-        tokens = [symbol for symbol in symbols if isinstance(symbol, str)]
-        for category, name in _CATEGORIES.items():
-            members = {t for t in tokens if len(t) == 1 and unicodedata.category(t) == category}
-            if members == set(listed):
-                return [name, "is_listed"]
-        return [f"is_{_either(listed, 'or')}", "is_listed", "flagged", "marked"]
+            words = [f"not_{kind}"] if kind else [f"not_{either(listed, 'nor')}", "other"]
+        else:
+            words = [kind] if kind else [either(listed)]
+        subjects = ["is"] if read == "token" else [f"{read}_is", "is"]
+        return [*(f"{who}_{word}" for word in words for who in subjects), "is_listed", "is_marked"]
 
     def _formula(self, formula: s.Formula) -> list[str]:
         idioms = self.idioms
@@ -258,15 +290,23 @@ class _Namer:
         right = self._word(formula.right)
         if names := self._question(formula):
             return names
+        if stretch := conditions.located_stretch(idioms, formula):
+            return [f"place_of_{spelt(stretch.separator)}", "separator_place"]
+        if formula.name in self._shifts:
+            return ["source_position"]
+        if formula.name in self._ranked and op in ("+", "-"):
+            return ["merit", OPERATORS[op].noun]
         if idioms.stable_rank(formula):
             return ["place", "new_place"]
         if idioms.linear(formula.name) == MIRROR_IMAGE:
             return ["position_from_end"]
         if op in ("min", "max") and idioms.is_flag(formula.left) and idioms.is_flag(formula.right):
-            word, plain = ("and", "all_hold") if op == "min" else ("or", "one_holds")
-            return [f"{left}_{word}_{right}", "both" if op == "min" else "either", plain]
-        if op == "-" and idioms.is_flag(formula.right) and formula.left == 1:
-            return [f"not_{right}", "is_not"]
+            return self._junction(formula)
+        if opposite := conditions.negation_of(idioms, formula.name):
+            flag = self.names[opposite]
+            return [flag.replace("is_", "is_not_", 1) if "is_" in flag else f"not_{flag}", "is_not"]
+        if op == "==" and formula.right in (0, 1) and self._is_parity_of_position(formula.left):
+            return [f"is_{'odd' if formula.right else 'even'}_position"]
         if op == "-" and left == "depth" and idioms.is_flag(formula.right):
             return ["outer_depth"]
         if (op, formula.right) == ("%", 2):
@@ -278,6 +318,28 @@ class _Namer:
         if left == "token" and op in ("==", "!="):
             return [*short, f"{'same_as' if op == '==' else 'unlike'}_{right}", OPERATORS[op].noun]
         return [f"{left}_{tail}", *short, OPERATORS[op].noun]
+
+    def _junction(self, formula: s.Formula) -> list[str]:
+        """Names for "and" and "or"."""
+        left = self._word(formula.left)
+        right = self._word(formula.right)
+        if formula.op == "max":
+            return [f"{left}_or_{right}", "either", "one_holds"]
+        sides = [conditions.stretch(self.idioms, flag) for flag in (formula.left, formula.right)]
+        if all(sides):
+            return ["is_between"]
+        verdicts = conditions.conjuncts(self.idioms, self._returned) if self._returned else []
+        joined = conditions.conjuncts(self.idioms, formula.name)
+        if joined == verdicts[: len(joined)]:
+            return [f"first_{len(joined)}_hold"]
+        return [f"{left}_and_{right}", "both", "all_hold"]
+
+    def _is_parity_of_position(self, operand: Operand) -> bool:
+        match self.idioms.variable(operand):
+            case s.Formula(_, read, "%", 2):
+                return self.idioms.is_position(read)
+            case _:
+                return False
 
     def _question(self, formula: s.Formula) -> list[str]:
         """Names for a comparison that asks whether something occurs."""
@@ -293,6 +355,8 @@ class _Namer:
             pattern, wanted = asked
             verb = "has" if wanted else "lacks"
             return [f"{verb}_{self._spelling(pattern)}", f"{verb}_pattern"]
+        if conditions.stretch(idioms, formula.name):
+            return [f"is_{self._rules.place(formula.name)}", "is_in_stretch"]
         if question := idioms.existence(formula):
             total = question.total
             asked_for = total.selector.query if total.value is None else total.value
@@ -309,6 +373,13 @@ class _Namer:
         return []
 
 
+def _seeks_an_extreme(selector: s.Selector) -> bool:
+    relation = selector.predicate
+    return (
+        isinstance(relation, s.Relation) and relation.op == "any" and relation.prefer != "closest"
+    )
+
+
 def _joins_text(table: s.Table) -> bool:
     """Whether each entry spells out the words of its key."""
     return (
@@ -319,27 +390,3 @@ def _joins_text(table: s.Table) -> bool:
         )
         and any(isinstance(part, str) for key, _ in table.rows for part in key)
     )
-
-
-def _are_brackets_of_a_pair(key: s.Key) -> bool:
-    """Whether Unicode gives two characters the same name, but for LEFT and RIGHT."""
-    names = {unicodedata.name(x, "") for x in key if isinstance(x, str) and len(x) == 1}
-    return len(names) == 2 and len({name.replace("RIGHT", "LEFT") for name in names}) == 1
-
-
-def _either(values: list[Value], conjunction: str) -> str:
-    return f"_{conjunction}_".join(_constant(constant_operand(value)) for value in values)
-
-
-def _constant(operand: Operand) -> str:
-    """A constant as part of a name."""
-    if isinstance(operand, Symbol):
-        text = operand.text
-        if len(text) == 1 and not (text.isascii() and text.isalnum()):
-            text = unicodedata.name(text, "").replace("PARENTHESIS", "paren")
-            text = text.replace("CURLY BRACKET", "brace").replace("SQUARE ", "")
-            text = text.replace("NUMBER SIGN", "hash").removesuffix(" SIGN")
-        return "_".join(re.findall("[a-z0-9]+", text.lower())) or "symbol"
-    if isinstance(operand, Marker):
-        return operand.name
-    return str(operand).replace("-", "minus_")

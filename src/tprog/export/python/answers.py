@@ -104,7 +104,7 @@ class Answer:
         if isinstance(self.default, bool):
             return value if value.held == "bool" else _converted("bool", value)
         if isinstance(self.default, str) and value.held != "int":
-            if self.scope.idioms.is_flag(self.name) and not value.chained:
+            if self.scope.idioms.is_flag(self.name):
                 return e.conditional(value, Expr('"1"'), Expr('"0"'))
             return e.applied("str", _converted("int", value))
         if isinstance(self.default, str):

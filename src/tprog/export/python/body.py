@@ -10,6 +10,7 @@ from typing import assert_never
 
 from tprog.export.python.answers import Answer
 from tprog.export.python.blocks import Step
+from tprog.export.python.conditions import define_rule, define_stretch, place_of_separator
 from tprog.export.python.copies import Copy
 from tprog.export.python.expressions import Binding, Expr, negated, number
 from tprog.export.python.inputs import Inputs
@@ -22,6 +23,7 @@ from tprog.export.python.scans import define_scan, define_transducer, transducer
 from tprog.export.python.scope import Definition, Draft, Scope, Use
 from tprog.export.python.sums import define_existence, define_sum, define_unrepeated
 from tprog.export.python.votes import Ballot
+from tprog.program import conditions
 from tprog.program import syntax as s
 from tprog.program.describe import describe
 from tprog.program.graph import inputs_of, needed_by
@@ -31,6 +33,7 @@ from tprog.program.idioms import Idioms
 _ROOM_IN_AN_EXPRESSION = 60
 _LONGEST_FOLDED = 44
 _LONGEST_REPEATED = 22
+_LONGEST_REPEATED_IF_CHEAP = 32
 _ROOM_ON_A_LINE = 84
 
 _ONE_WAY: tuple[s.Span, ...] = ("before", "after")
@@ -193,21 +196,25 @@ class _Writer:
         if str(value) == "len(tokens)" or str(value).isdigit():
             return True
         tests_the_token = value.binding == Binding.COMPARISON and value.reads == ("tokens",)
-        if (definition.is_cheap or tests_the_token) and len(str(value)) <= _LONGEST_REPEATED:
+        is_short_test = tests_the_token and len(str(value)) <= _LONGEST_REPEATED
+        if is_short_test or (definition.is_cheap and len(str(value)) <= _LONGEST_REPEATED_IF_CHEAP):
             return all(use.can_fold for _, use in mentions)
         (reader_name, use), *others = mentions
-        if others or not use.can_fold:
+        if others or not use.can_fold or (definition.needs_name and reader_name != _READOUT):
             return False
         if reader_name == _READOUT and self.output:
             is_short = len(str(value)) <= _LONGEST_FOLDED and value.binding != Binding.CONDITIONAL
             return is_short and bool(value.reads)
         if reader_name == _READOUT:
-            if value.chained and not value.reads and len(str(value)) > _ROOM_IN_AN_EXPRESSION:
+            is_verdict = not value.reads and self.idioms.is_flag(name)
+            if is_verdict and len(str(value)) > _ROOM_IN_AN_EXPRESSION:
                 return all(isinstance(label, bool) for label in self.program.labels)
             return bool(value.reads) or self.program.kind == "classification"
         reader = self.idioms.variable(reader_name)
         assert reader is not None
         size = len(str(value))
+        if isinstance(reader, s.Attend) and self.idioms.shift_by(reader.selector) == name:
+            return size <= _LONGEST_FOLDED
         if not isinstance(reader, _Pointwise) or self._loops(reader):
             # One value for all positions would be worked out again at each.
             fits = size <= _ROOM_IN_AN_EXPRESSION
@@ -299,6 +306,13 @@ class _Writer:
             pattern, wanted = asked
             found = occurs(self.scope, pattern)
             return Definition(found if wanted else negated(found))
+        if not self.scope.general_heads:
+            if stretch := conditions.stretch(self.idioms, formula.name):
+                return define_stretch(self.scope, stretch, last_only)
+            if stretch := conditions.located_stretch(self.idioms, formula):
+                return place_of_separator(self.scope, stretch)
+            if self._asks_existence(formula) and (rule := conditions.rule(self.idioms, formula)):
+                return define_rule(self.scope, rule)
         is_only_use = isinstance(formula.left, str) and len(self.readers[formula.left]) == 1
         for span in _ONE_WAY if is_only_use and not self.scope.general_heads else ():
             if key := self.idioms.unrepeated(formula, span):
@@ -335,8 +349,9 @@ class _Writer:
             case s.Occurrences():
                 return define_occurrences(scope, variable, last_only)
             case s.Formula():
+                is_negation = conditions.negation_of(self.idioms, variable.name) is not None
                 return self._question(variable, last_only) or Definition(
-                    pointwise.formula(variable)
+                    pointwise.formula(variable), is_cheap=is_negation
                 )
             case s.Intervals():
                 return Definition(pointwise.intervals(variable))

@@ -33,6 +33,7 @@ class Copy:
         definition = (
             self._shift(last_only)
             or self._fixed_place()
+            or self._moved()
             or self._index()
             or self._sorted()
             or self._filtered()
@@ -92,6 +93,18 @@ class Copy:
         if place in (Linear(constant=1), LENGTH) and self.scope.may_assume_a_token():
             return Definition(Expr(f"{self._values()}[{-1 if place == LENGTH else 0}]"))
         return None
+
+    def _moved(self) -> Definition | None:
+        """The list moved along by a distance that the input decides."""
+        scope = self.scope
+        relation = self._relation()
+        distance = self.idioms.shift_by(self.selector)
+        if relation is None or distance not in scope.single or scope.program.marker_count:
+            return None
+        by = e.plus(scope.each(distance), -relation.offset)
+        otherwise = self._otherwise()
+        fill = [] if str(otherwise) == "None" else [f"fill={otherwise}"]
+        return Definition(Expr(scope.call("shifted", self._values(), f"by={by}", *fill)), "list")
 
     def _index(self) -> Definition | None:
         """The value at a position that the query gives."""

@@ -47,10 +47,17 @@ class Expr:
         """The code for the end of a statement, where a long chain may be broken."""
         if not self.chained:
             return self.code
+        return Group("", self._links(), "", separator="", brackets_if_broken=True)
+
+    def _links(self) -> list[Code]:
         word = self.binding.name.lower()
-        first, *others = (_bracketed(part, self.binding + 1) for part in self.chained)
-        parts = [first, *(prefixed(f"{word} ", part) for part in others)]
-        return Group("", parts, "", separator="", brackets_if_broken=True)
+        first, *others = (
+            Group("(", part._links(), ")", separator="")
+            if part.chained
+            else _bracketed(part, self.binding + 1)
+            for part in self.chained
+        )
+        return [first, *(prefixed(f"{word} ", part) for part in others)]
 
 
 _OPPOSITES = {"==": "!=", "<": ">=", "<=": ">", "in": "not in", "is": "is not"}
@@ -139,8 +146,11 @@ def _chain(flags: Sequence[Expr], binding: Binding) -> Expr:
 
 
 def conditional(test: Expr, then: Expr, otherwise: Expr) -> Expr:
-    """Turned round if need be, so that further conditions follow `else`."""
-    if then.binding == Binding.CONDITIONAL and otherwise.binding != Binding.CONDITIONAL:
+    """Turned round if need be, so that further conditions follow `else`, or to spare a `not`."""
+    is_negative = test.binding == Binding.NOT and test.opposite and otherwise.reads
+    if (then.binding == Binding.CONDITIONAL or is_negative) and (
+        otherwise.binding != Binding.CONDITIONAL
+    ):
         return conditional(negated(test), otherwise, then)
     parts = [then.within(Binding.OR), f"if {test.within(Binding.OR)}", f"else {otherwise}"]
     code = Group("", parts, "", separator="", brackets_if_broken=True)

@@ -13,10 +13,11 @@ RESERVED = helper_names() | {
     *("zip", "sys", "run", "tokenize", "__debug__"),
 }
 _FILLERS = {"is", "has", "so", "far", "at", "of", "by", "in", "with", "if", "to", "the"}
-# Words that make a name a phrase, whose last word is not the one to put in the plural.
-_LINKS = ("_is_", "_at_", "_if_", "_by_", "_with_")
+_STATEMENTS = ("is_", "has_", "any_", "ever_", "no_", "not_")
+# What may follow the noun of a name, as in "count_so_far" and "token_2_before".
+_QUALIFIER = re.compile(r"(.+?)(_so_far|(_\d+)?_(before|after)(_.+)?|_(at|if|by|with|of)_.+)")
 # Endings of a name whose last word is no singular noun.
-_NO_PLURAL = re.compile(r"(\d|_|s|ed|ing|est|so_far|before|after|found|chosen|(^|_)[a-zA-Z])$")
+_NO_PLURAL = re.compile(r"(\d|_|s|ed|ing|est|found|chosen|(^|_)[a-zA-Z])$")
 
 
 def python_names(program: Program) -> dict[str, str]:
@@ -36,14 +37,17 @@ def python_names(program: Program) -> dict[str, str]:
 def list_names(name: str, is_flag: bool) -> list[str]:
     """Names for the list of a variable's values: the plural, where there is one."""
     plain = f"{name.rstrip('_')}_{'at' if is_flag else 'values'}"
-    is_statement = name.startswith(("is_", "has_", "any_", "ever_", "no_", "not_")) or any(
-        word in name for word in _LINKS
-    )
-    if is_statement or _NO_PLURAL.search(name):
+    phrase = _QUALIFIER.fullmatch(name)
+    noun = phrase[1] if phrase else name
+    if name.startswith(_STATEMENTS) or "_is_" in name or _NO_PLURAL.search(noun):
         return [plain]
-    if re.search("[^aeiou]y$", name):
-        return [f"{name[:-1]}ies", plain]
-    return [name + ("es" if name.endswith(("ch", "sh", "x")) else "s"), plain]
+    return [_plural(noun) + name.removeprefix(noun), plain]
+
+
+def _plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("ch", "sh", "x")) else "s")
 
 
 def element_names(column: str) -> list[str]:

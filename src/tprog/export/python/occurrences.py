@@ -2,9 +2,12 @@
 
 from tprog.export.python import expressions as e
 from tprog.export.python.expressions import Binding, Expr
-from tprog.export.python.layout import Group
+from tprog.export.python.layout import Code, Group
 from tprog.export.python.scope import Definition, Scope
 from tprog.program import syntax as s
+
+# A longer run of one symbol cannot be counted at a glance.
+_LONGEST_LISTED_RUN = 4
 
 
 def define_occurrences(scope: Scope, pattern: s.Occurrences, last_only: bool) -> Definition:
@@ -12,8 +15,9 @@ def define_occurrences(scope: Scope, pattern: s.Occurrences, last_only: bool) ->
     if last_only and _is_one_symbol(pattern):
         symbol = scope.value(pattern.pieces[0][0])
         return Definition(e.applied(f"{_values(scope, pattern)}.count", symbol, held="int"))
-    counts = _called(scope, "occurrences", pattern, "int")
-    return Definition(e.sliced(counts, "[-1]")) if last_only else Definition(counts, "list")
+    if last_only:
+        return Definition(_called(scope, "how_often", pattern, "int"))
+    return Definition(_called(scope, "occurrences", pattern, "int"), "list")
 
 
 def occurs(scope: Scope, pattern: s.Occurrences) -> Expr:
@@ -24,6 +28,9 @@ def occurs(scope: Scope, pattern: s.Occurrences) -> Expr:
     piece, *others = pattern.pieces
     if others or pattern.among is not None or not (pattern.at_start or pattern.at_end):
         return _called(scope, "contains", pattern, "bool")
+    if len(piece) == 1 and pattern.at_start != pattern.at_end and scope.may_assume_a_token():
+        end = Expr(f"{_values(scope, pattern)}[{0 if pattern.at_start else -1}]")
+        return e.compared(end, "==", scope.constant(piece[0]))
     cut = f"[:{len(piece)}]" if pattern.at_start else f"[-{len(piece)}:]"
     if pattern.at_start and pattern.at_end:
         cut = ""
@@ -42,7 +49,9 @@ def _values(scope: Scope, pattern: s.Occurrences) -> str:
     return scope.column(pattern.input).within(Binding.ATOM)
 
 
-def _listed(scope: Scope, piece: s.Key) -> Group:
+def _listed(scope: Scope, piece: s.Key) -> Code:
+    if len(piece) > _LONGEST_LISTED_RUN and len(set(piece)) == 1:
+        return f"[{scope.value(piece[0])}] * {len(piece)}"
     return Group("[", list(map(scope.value, piece)), "]", packed=True)
 
 

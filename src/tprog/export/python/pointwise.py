@@ -18,6 +18,7 @@ from tprog.program.values import Marker, Operand, Value
 _MOST_BRANCHES = 3
 _LONGEST_CHAIN = 60
 _LARGEST_DOMAIN = 1024
+_LARGEST_FILLED = 100
 
 
 def is_among(scope: Scope, parts: Sequence[Expr], keys: Collection[s.Key], wish: str) -> Expr:
@@ -164,12 +165,24 @@ class Pointwise:
             rest = max(results, key=results.count) if is_complete else default
             if chain := self._chain(name, inputs, rows, rest):
                 return chain
+        rows = self._in_full(inputs, rows, default)
         entries = [f"{scope.key(key)}: {scope.value(value)}" for key, value in rows.items()]
         listing = scope.listing(f"{name}_of", Group("{", entries, "}", packed=True))
         parts = [self.read(each) for each in inputs]
         if is_complete:
             return e.indexed(listing, *parts, held="int")
         return e.applied(f"{listing}.get", e.together(parts), scope.value(default), held="int")
+
+    def _in_full(
+        self, inputs: Sequence[str], rows: Mapping[s.Key, Value], default: Value
+    ) -> Mapping[s.Key, Value]:
+        """A table of most of a few tokens lists the others too, so that none seems forgotten."""
+        token = self.idioms.variable(inputs[0])
+        if len(inputs) > 1 or not isinstance(token, s.Token):
+            return rows
+        if len(token.vocabulary) > min(2 * len(rows), _LARGEST_FILLED):
+            return rows
+        return {**{(word,): default for word in token.vocabulary}, **rows}
 
     def _split(
         self, name: str, inputs: Sequence[str], rows: Mapping[s.Key, Value], default: Value

@@ -183,8 +183,22 @@ def occurrences(
     return counts
 
 
+def how_often(values: Iterable[Any], *pieces: list[Any], **options: Any) -> int:
+    return occurrences(values, *pieces, **options)[-1]
+
+
 def contains(values: Iterable[Any], *pieces: list[Any], **options: Any) -> bool:
     return occurrences(values, *pieces, **options)[-1] > 0
+
+
+def position_of(symbol: str, values: Sequence[Any]) -> int:
+    """Where the symbol first stands, counting from 1; just past the end if it is absent."""
+    return [*values, symbol].index(symbol) + 1
+
+
+def shifted(values: Sequence[Any], by: int, fill: Any = None) -> list[Any]:
+    """The values moved so many places to the right. Those that pass an end are lost."""
+    return [values[i - by] if 0 <= i - by < len(values) else fill for i in range(len(values))]
 
 
 def times_seen_before(values: Iterable[Any]) -> list[int]:

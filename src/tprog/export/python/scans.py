@@ -1,14 +1,15 @@
-"""Code for a finite automaton: a loop over its table of moves."""
+"""Code for a finite automaton: a loop over its table of moves, or over the arithmetic of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tprog.export.python import expressions as e
 from tprog.export.python.expressions import Expr
-from tprog.export.python.layout import Code, Group
+from tprog.export.python.layout import INDENT, Code, Group
 from tprog.export.python.pointwise import domain
 from tprog.export.python.scope import Definition, Scope
 from tprog.export.python.selections import loop
 from tprog.program import syntax as s
+from tprog.program.counters import Counter, as_counter
 from tprog.program.values import UNKNOWN, Value, value_order
 
 # A table of at most so many moves lists those that stay put too, so that it reads as a whole.
@@ -19,6 +20,23 @@ def define_scan(scope: Scope, scan: s.Scan, last_only: bool) -> Definition:
     """With `last_only`, a definition may give only the value at the last token."""
     keeps_no_list = last_only and scan.inclusive and not scan.backward
     state = _one_value(scope, scan, keeps_no_list)
+    inputs = [scope.each(each) for each in scan.inputs]
+    if counter := as_counter(scope.idioms, scan):
+        moving = _by_arithmetic(scope, counter, state, inputs[0])
+    else:
+        moving = [f"{state} = {_by_table(scope, scan, state, inputs)}"]
+    reads = e.reads_of(inputs)
+    start = f"{state} = {scope.value(scan.start)}"
+    result = Expr(state, held="int")
+    if keeps_no_list:
+        return Definition(result, "last", [start, *loop(scope, reads, moving, False)])
+    name = scope.list_of(scan.name)
+    noting = f"{name}.append({state})"
+    body = [*moving, noting] if scan.inclusive else [noting, *moving]
+    return Definition(result, "statements", [start, *_filling(scope, name, scan, reads, body)])
+
+
+def _by_table(scope: Scope, scan: s.Scan, state: str, inputs: list[Expr]) -> Expr:
     moves = dict(scan.rows)
     keys = _keys(scope, scan, [key[1:] for key in moves])
 
@@ -28,17 +46,30 @@ def define_scan(scope: Scope, scan: s.Scan, last_only: bool) -> Definition:
         return None
 
     table, is_complete = _table(scope, scan, f"next_{scan.name}", keys, move)
-    inputs = [scope.each(each) for each in scan.inputs]
-    found = _entry(f"{table}[{state}]", inputs, None if is_complete else state)
-    start = f"{state} = {scope.value(scan.start)}"
-    moving = f"{state} = {found}"
-    result = Expr(state, held="int")
-    if keeps_no_list:
-        return Definition(result, "last", [start, *loop(scope, found.reads, [moving], False)])
-    name = scope.list_of(scan.name)
-    noting = f"{name}.append({state})"
-    body = [moving, noting] if scan.inclusive else [noting, moving]
-    return Definition(result, "statements", [start, *_filling(scope, name, scan, found, body)])
+    return _entry(f"{table}[{state}]", inputs, None if is_complete else state)
+
+
+def _by_arithmetic(scope: Scope, counter: Counter, state: str, read: Expr) -> list[str]:
+    """The statements of one move."""
+    step = read
+    guard = None
+    if counter.steps is not None:
+        symbols = sorted(counter.steps, key=value_order)
+        entries = [f"{scope.value(symbol)}: {counter.steps[symbol]}" for symbol in symbols]
+        steps = scope.listing("step_of", Group("{", entries, "}", packed=True))
+        step = e.applied(f"{steps}.get", read, "0")
+        if counter.factor != 1:  # a step of 0 would not leave the state as it is
+            guard = e.compared(read, "in", Expr(steps))
+            step = e.indexed(steps, read)
+    scaled = Expr(state)
+    if counter.factor != 1:
+        scaled = e.arithmetic(e.number(counter.factor), "*", scaled)
+    total = e.arithmetic(scaled, "+", step)
+    if counter.ending == "clamp":
+        moving = f"{state} = min(max({total}, 0), {counter.top})"
+    else:
+        moving = f"{state} = {e.arithmetic(total, counter.ending, e.number(counter.base))}"
+    return [f"if {guard}:", INDENT + moving] if guard else [moving]
 
 
 def _one_value(scope: Scope, variable: s.Scan | s.Table, keeps_no_list: bool) -> str:
@@ -75,7 +106,8 @@ def define_transducer(scope: Scope, table: s.Table, scan: s.Scan) -> Definition:
     found = _entry(f"{listing}[{state}]", [scope.each(scan.inputs[0])], staying)
     output = _one_value(scope, table, keeps_no_list=False)
     body = [f"{output}, {state} = {found}", f"{name}.append({output})"]
-    statements = [f"{state} = {scope.value(scan.start)}", *_filling(scope, name, scan, found, body)]
+    filling = _filling(scope, name, scan, found.reads, body)
+    statements = [f"{state} = {scope.value(scan.start)}", *filling]
     return Definition(Expr(name, held="int"), "statements", statements)
 
 
@@ -114,6 +146,8 @@ def _entry(row: str, inputs: list[Expr], default: str | None) -> Expr:
     return e.applied(f"{row}.get", e.together(inputs), default)
 
 
-def _filling(scope: Scope, name: str, scan: s.Scan, found: Expr, body: list[str]) -> list[Code]:
-    statements = [f"{name} = []", *loop(scope, found.reads, body, scan.backward)]
+def _filling(
+    scope: Scope, name: str, scan: s.Scan, reads: Sequence[str], body: list[str]
+) -> list[Code]:
+    statements = [f"{name} = []", *loop(scope, reads, body, scan.backward)]
     return [*statements, f"{name}.reverse()"] if scan.backward else statements

@@ -56,6 +56,8 @@ class Definition:
     needs_comment: bool = False
     # Whether the value is as short and as quick as a name, so that it may be written many times.
     is_cheap: bool = False
+    # Whether its name says more than its code, so that it keeps a line of its own.
+    needs_name: bool = False
 
 
 @dataclass(frozen=True)
@@ -189,6 +191,14 @@ class Scope:
                 self._listings[text] = self.table(wish, code)
         return self._listings[text]
 
+    def shared(self, wish: str, code: Code) -> Expr:
+        """The name of a number that several variables need, which the first of them works out."""
+        text = flat(code)
+        if text not in self._listings:
+            self._listings[text] = self.local(wish, "separator_position")
+            self.draft.setup.append(prefixed(f"{self._listings[text]} = ", code))
+        return Expr(self._listings[text], held="int")
+
     def set_of(self, wish: str, members: Iterable[str]) -> Expr:
         listed = Group("{", list(members), "}", packed=True)
         if not listed.items:
@@ -296,29 +306,37 @@ class Scope:
 
     # Loops
 
-    def loop(self, reads: Sequence[str], backward: bool = False) -> tuple[str, Code]:
-        """The targets and the source of a `for` that gives these lists' values in step."""
+    def has_position(self, value: Expr) -> bool:
+        return self._positions in value.reads
+
+    def loop(self, reads: Sequence[str], backward: bool = False, cut: str = "") -> tuple[str, Code]:
+        """The targets and the source of a `for` that gives these lists' values in step.
+
+        `cut` is a slice to take of each, if the positions are not among them.
+        """
         columns = [column for column in reads if column != self._positions] or list(reads)
         if not columns:
             return "_", self._positions if self.program.marker_count else "tokens"
         targets = ", ".join(map(self._element, columns))
-        sources = [f"reversed({column})" if backward else column for column in columns]
+        sources = [f"reversed({column})" if backward else column + cut for column in columns]
         if backward and len(columns) < len(reads):
             targets += f", {self._element(self._positions)}"
             sources.append(f"reversed({self._positions})")
-        source = sources[0] if len(sources) == 1 else call("zip", *sources)
+        source = sources[0] if len(sources) == 1 else Group("zip(", sources, ")", packed=True)
         if backward or len(columns) == len(reads):
             return targets, source
         inner = targets if len(columns) == 1 else f"({targets})"
         start = [] if self.program.marker_count else ["1"]
         return f"{self._element(self._positions)}, {inner}", call("enumerate", source, *start)
 
-    def over(self, opening: str, value: Expr, closing: str, only: Expr | None = None) -> Code:
+    def over(
+        self, opening: str, value: Expr, closing: str, only: Expr | None = None, cut: str = ""
+    ) -> Code:
         """A comprehension between brackets, or the plain list if it would only copy one."""
         if only is None and (column := self.plain(value)) and opening != "[":
-            return f"{opening}{column}{closing}"
+            return f"{opening}{column}{cut}{closing}"
         reads = dict.fromkeys((*value.reads, *(only.reads if only else ())))
-        targets, source = self.loop(list(reads))
+        targets, source = self.loop(list(reads), cut=cut)
         parts = [value.breakable(), prefixed(f"for {targets} in ", source)]
         if only is not None:
             parts.append(f"if {only.within(Binding.OR)}")

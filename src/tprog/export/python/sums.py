@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import assert_never
 
 from tprog.export.python import expressions as e
+from tprog.export.python.conditions import length_of_stretch, nowhere
 from tprog.export.python.expressions import Binding, Expr
 from tprog.export.python.layout import Group, prefixed
 from tprog.export.python.pointwise import ordered
@@ -13,6 +14,9 @@ from tprog.program import syntax as s
 from tprog.program.idioms import Existence, has_fixed_query
 from tprog.program.values import Operand, Symbol
 
+# A wider window is not added up afresh at each position.
+_WIDEST_WINDOW = 64
+
 
 def define_sum(scope: Scope, head: s.Sum, last_only: bool) -> Definition:
     """With `last_only`, a definition may give only the value at the last token."""
@@ -20,6 +24,8 @@ def define_sum(scope: Scope, head: s.Sum, last_only: bool) -> Definition:
         return _general(scope, head)
     return (
         _of_positions(scope, head, last_only)
+        or length_of_stretch(scope, head)
+        or _of_window(scope, head, last_only)
         or _with_fixed_query(scope, head, last_only)
         or _of_repeats(scope, head)
         or _of_equal_keys(scope, head)
@@ -39,14 +45,9 @@ def define_existence(scope: Scope, question: Existence, last_only: bool) -> Defi
     flag = e.all_of(*tests) if tests else Expr("True", held="bool")
     if not whole:
         return Definition(running(scope, flag, "max"), "list")
-    found = Expr(scope.over("any(", flag, ")"), held="bool")
-    if (
-        not question.wanted
-        and (flag.binding == Binding.NOT or " != " in str(flag))
-        and flag.opposite
-    ):
-        return Definition(Expr(scope.over("all(", e.negated(flag), ")"), held="bool"))
-    return Definition(found if question.wanted else e.negated(found))
+    if question.wanted:
+        return Definition(Expr(scope.over("any(", flag, ")"), held="bool"))
+    return Definition(nowhere(scope, flag))
 
 
 def define_unrepeated(scope: Scope, name: str, key: str, span: s.Span) -> Definition:
@@ -89,6 +90,18 @@ def _of_positions(scope: Scope, head: s.Sum, last_only: bool) -> Definition | No
     position = scope.size if last_only else scope.position()
     count = e.arithmetic(scope.size, "-", position) if form.length else position
     return Definition(e.plus(count, form.constant))
+
+
+def _of_window(scope: Scope, head: s.Sum, last_only: bool) -> Definition | None:
+    window = scope.idioms.window(head)
+    if window is None or window.width > _WIDEST_WINDOW:
+        return None
+    values = scope.column(window.value).within(Binding.ATOM)
+    if last_only:
+        return Definition(Expr(f"sum({values}[-{window.width}:])", held="int"))
+    here = scope.position()
+    text = f"sum({values}[max({here} - {window.width}, 0) : {here}])"
+    return Definition(Expr(text, reads=here.reads, held="int"))
 
 
 def _with_fixed_query(scope: Scope, head: s.Sum, last_only: bool) -> Definition | None:
