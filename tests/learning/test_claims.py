@@ -158,6 +158,16 @@ def test_a_file_is_checked_as_far_as_its_examples_got_answers(searches):
         assert extent(short, valid=short, test=short + long) == (5, "held-out")
 
 
+def test_examples_of_one_length_vouch_for_no_other_and_validation_is_no_test(searches):
+    searches(HIST)
+    same = [example for example in examples(hist, alphabet="ab", longest=5) if len(example[0]) == 5]
+    result = tprog.learn(same, valid=same, test="none")
+    assert result.metrics["checked"]["min_length"] == 5
+    assert "training and validation examples of 5 tokens" in said(result)
+    assert "Shorter or longer input and other symbols are unchecked." in said(result)
+    assert "held-out" not in said(result)
+
+
 def test_a_run_that_was_cut_short_is_not_verified(monkeypatch):
     def hurried(problem, settings, monitor, context):
         monitor.stop("time")

@@ -22,11 +22,12 @@ def on_examples(program: Program, scored: Mapping[str, Dataset], symbolic: bool)
         return None
     max_length = max(longest.values())
     held_out = max((length for name, length in longest.items() if name != "train"), default=None)
-    tokens = chain.from_iterable(chain.from_iterable(compared.values()))
+    inputs = list(chain.from_iterable(compared.values()))
     return Checked(
         max_length=max_length,
         how="held-out" if held_out == max_length else "training",
-        symbols=sort_tokens(tokens) if symbolic else None,
+        symbols=sort_tokens(chain.from_iterable(inputs)) if symbolic else None,
+        min_length=max(min(map(len, inputs)), 1) if symbolic else 1,
         held_out_length=held_out,
     )
 
@@ -59,6 +60,8 @@ def against_function(tested: Tested, spec: Spec, examples: Checked | None) -> Ch
         max_length=max([length, *map(len, passed)]),
         how="exhaustive" if verification.exhaustive and not passed else "sample",
         symbols=sort_tokens(spec.alphabet),
+        min_length=spec.min_length,
+        restricted=spec.domain.count(length) < len(spec.alphabet) ** length,
         hard_inputs=len(passed),
         first_failure=first_failure,
         other_symbols=sort_tokens(set(chain.from_iterable(tried)) - set(spec.alphabet)),

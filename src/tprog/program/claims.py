@@ -46,7 +46,8 @@ def checks(program: Program) -> list[str]:
         lines.append("No check of it is recorded, for any length or symbol.")
     else:
         lines += _findings(program, checked)
-        lines += [_extent(checked), _new_symbols(checked), _unchecked(program, checked)]
+        lines.append(_extent(checked, has_test="test" in program.provenance.accuracy))
+        lines += [_new_symbols(checked), _unchecked(program, checked)]
         if checked.cut_short:
             lines.append("The run was cut short, so the program is not verified beyond that.")
     if program.windowed:
@@ -63,7 +64,8 @@ def checked_extent(program: Program) -> Checked | None:
         longest = about.lengths[1]
         if program.refuses(longest):
             longest = program.max_length or longest
-        return Checked(longest, "training", about.alphabet)
+        shortest = min(max(about.lengths[0], 1), longest) if about.alphabet else 1
+        return Checked(longest, "training", about.alphabet, min_length=shortest)
     return about.checked
 
 
@@ -80,6 +82,8 @@ def note_on_length(program: Program, length: int) -> str | None:
 
 def _findings(program: Program, checked: Checked) -> list[str]:
     lines = []
+    if checked.restricted:
+        lines.append("Only inputs of the task's form count, not every string of its symbols.")
     if checked.hard_inputs:
         lines.append(
             f"It also agrees on a sample of {checked.hard_inputs:,} hard inputs, such as long "
@@ -100,33 +104,43 @@ def _new_symbols(checked: Checked) -> str:
     return f"It {verdict} inputs with the new symbols {_listed(checked.other_symbols)}."
 
 
-def _extent(checked: Checked) -> str:
+def _extent(checked: Checked, has_test: bool) -> str:
     over = f" over {_symbols(checked.symbols)}" if checked.symbols else ""
     if checked.max_length is None:
         return f"Proved equal to the task's written program on inputs of every length{over}."
-    inputs = f"of up to {checked.max_length:,} tokens{over}"
+    inputs = f"of {_lengths(checked.min_length, checked.max_length)} tokens{over}"
+    held_out = "held-out" if has_test else "validation"
+    caveat = "" if has_test else " Validation helped to choose it, so it is no independent test."
     match checked.how:
         case "proof" | "exhaustive":
             return f"Checked on all inputs {inputs}."
         case "sample":
             return f"Checked on a sample of inputs {inputs}."
         case "held-out":
-            return f"Checked on training and held-out examples {inputs}."
+            return f"Checked on training and {held_out} examples {inputs}.{caveat}"
         case "training":
-            held_out = checked.held_out_length
-            aside = f", and on held-out ones of up to {held_out:,}" if held_out else ""
+            length = checked.held_out_length
+            aside = f", and on {held_out} ones of up to {length:,}" if length else ""
             return f"Checked on examples that it learned from, {inputs}{aside}."
         case _:
             assert_never(checked.how)
 
 
+def _lengths(shortest: int, longest: int) -> str:
+    if shortest <= 1:
+        return f"up to {longest:,}"
+    return f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
+
+
 def _unchecked(program: Program, checked: Checked) -> str:
     others = "other symbols" if checked.symbols else "words that its data lacks"
+    lacks_short = checked.min_length > 1 and checked.max_length is not None
+    rest = f"shorter input and {others}" if lacks_short else others
     if checked.max_length is None or program.refuses(checked.max_length + 1):
-        return f"{others.capitalize()} are unchecked."
+        return f"{rest.capitalize()} are unchecked."
     if checked.first_failure and len(checked.first_failure) > checked.max_length:
-        return f"Longer input can be wrong, and {others} are unchecked."
-    return f"Longer input and {others} are unchecked."
+        return f"Longer input can be wrong, and {rest} are unchecked."
+    return f"{'Shorter or longer' if lacks_short else 'Longer'} input and {others} are unchecked."
 
 
 def _symbols(symbols: Sequence[str]) -> str:

@@ -20,6 +20,10 @@ class Checked(Struct, frozen=True, omit_defaults=True):
     max_length: int | None
     how: Literal["proof", "exhaustive", "sample", "held-out", "training"]
     symbols: tuple[str, ...] | None = None
+    # The shortest of them, if the tokens are symbols.
+    min_length: int = 1
+    # Whether a task takes only some of the strings of its symbols, so that no others were compared.
+    restricted: bool = False
     # The longest held-out example, where examples are the only check.
     held_out_length: int | None = None
     # On how many hard inputs it agreed with its function, if it failed on none.
