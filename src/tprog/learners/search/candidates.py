@@ -4,6 +4,7 @@ import numpy as np
 
 from tprog.learners.base import Candidate
 from tprog.learners.search.lowering import to_program
+from tprog.learners.search.polishing import polished
 from tprog.learners.search.proposers.tables import fit_tables
 from tprog.learners.search.scoring import DescriptionScorer, ScoredTerm
 from tprog.program.program import Program
@@ -12,13 +13,13 @@ from tprog.program.program import Program
 def candidates(scorer: DescriptionScorer) -> list[Candidate]:
     """The best term unless it is the constant, and shorter ones that are worse on validation.
 
-    Only refitting goes over the data again, so only that is left out once the monitor says stop.
+    Polishing and refitting go over the data again, so they are left out once the monitor says stop.
     """
     best = scorer.best
     monitor = scorer.budget.monitor
     if best.term == scorer.constant.term:
         return []
-    answer = _program(scorer, best)
+    answer = _program(scorer, polished(scorer))
     found = [Candidate(answer, refitted=None if monitor.should_stop() else _refitted(scorer))]
     for scored in _trade_offs(scorer):
         # One that only training data tells from the answer would look as good as it on the front.

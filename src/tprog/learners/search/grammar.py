@@ -50,7 +50,7 @@ def productions(
     families = chain(
         _by_position(), _counts(), _sums(), _extremes(), _searches(), _flagged(), _orders(),
         _windows(), _nesting(), _arithmetic(vocabulary, lists_tokens), _with_constants(moduli),
-        _comparisons(vocabulary, lists_tokens),
+        _comparisons(vocabulary, lists_tokens), _ties(vocabulary) if lists_tokens else (),
     )  # fmt: skip
     return allowed(families, causal, config)
 
@@ -172,6 +172,15 @@ def _extremes() -> Productions:
                 value = varying(1, value_sort)
                 yield Production(5, extreme(key, value, largest))
                 yield Production(6, extreme(key, value, largest, "upto"))
+
+
+def _ties(vocabulary: Sequence[str]) -> Productions:
+    """As `_extremes`, but the order of the tokens breaks ties, and not their distance."""
+    key = varying(0, "number")
+    spans: tuple[Span, ...] = ("all", "upto")
+    for span in spans:
+        for cost, largest, ties in ((5, True, "<"), (7, True, ">"), (7, False, "<")):
+            yield m.best_token.costing(cost, key, largest, ties, span, vocabulary)
 
 
 def _searches() -> Productions:

@@ -8,7 +8,7 @@ import numpy as np
 from tprog.learners.search.encoding import EncodedData
 from tprog.learners.search.evaluator import TermEvaluator, multiply
 from tprog.learners.search.primitives import LENGTH, table
-from tprog.learners.search.substitution import substitute
+from tprog.learners.search.substitution import substitute, unsettled
 from tprog.learners.search.terms import POSITION, ProgramTerm, ScanSpec, VoteWeights
 from tprog.program import syntax as s
 from tprog.program.bounds import needs_length_limit
@@ -42,8 +42,7 @@ def to_program(term: ProgramTerm, default: int, everything: TermEvaluator) -> Pr
 
 def _in_the_language(term: ProgramTerm, everything: TermEvaluator) -> ProgramTerm:
     """The term without what the language lacks: settled terms and products."""
-    while settled := next((part for part in term.parts if part.op == "settled"), None):
-        term = substitute(term, {settled: settled.detail.term})
+    term = unsettled(term)
     while product := next((part for part in term.parts if part.op == "product"), None):
         term = substitute(term, {product: _listed_product(product, everything)})
     return term

@@ -361,6 +361,15 @@ def sorted_by(key: ProgramTerm, op: str, value: ProgramTerm) -> ProgramTerm:
 
 
 @macro
+def best_token(
+    key: ProgramTerm, largest: bool, ties: str, span: Span, vocabulary: Sequence[str]
+) -> ProgramTerm:
+    """The token with the largest or smallest key; of several, the first in the order `ties`."""
+    op = "-" if largest == (ties == "<") else "+"
+    return extreme(paired_with_token(key, op, vocabulary), TOKEN, largest, span)
+
+
+@macro
 def at_running_count(flag: ProgramTerm) -> ProgramTerm:
     """At position n, the nearest token at which the flag has been set n times."""
     return attend(POSITION, add_up(flag, "upto"), TOKEN, HeadSpec("=="))

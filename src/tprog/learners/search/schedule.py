@@ -233,6 +233,7 @@ def _search_within(
     budget = WorkBudget(work, _Silent(outer.budget.monitor))
     state = SearchState(SearchSpace(data, outer.config, budget.monitor), budget, outer.rng)
     state.inherit(seeds, [])
+    state.main.note_useful(state.inherited)
     Schedule(state, Inline(), barred=barred).run()
     outer.budget.add(budget.spent)
     return state.scorer.best

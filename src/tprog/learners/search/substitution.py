@@ -18,6 +18,13 @@ def substitute(term: ProgramTerm, changes: Mapping[ProgramTerm, ProgramTerm]) ->
     return made.get(term, term)
 
 
+def unsettled(term: ProgramTerm) -> ProgramTerm:
+    """The term with each settled leaf written out."""
+    while leaf := next((part for part in term.parts if part.op == "settled"), None):
+        term = substitute(term, {leaf: leaf.detail.term})
+    return term
+
+
 def fits_in_place_of(new: ProgramTerm, old: ProgramTerm) -> bool:
     """Whether every reader of `old` could read `new`."""
     return new.sort == old.sort or (old.sort, new.sort) in (("number", "flag"), ("symbol", "token"))

@@ -37,6 +37,7 @@ from tprog.learners.search.config.rounds import (
     EnumerationConfig,
     GrammarConfig,
     MiningConfig,
+    PolishingConfig,
     PromotionConfig,
     PruningConfig,
     SampleConfig,
@@ -58,6 +59,7 @@ __all__ = [
     "GrammarConfig",
     "MergingConfig",
     "MiningConfig",
+    "PolishingConfig",
     "PromotionConfig",
     "RelaxationConfig",
     "RoundConfig",
@@ -105,6 +107,8 @@ class Switches:
     recombination: bool = True
     # Shorten answers by local changes.
     pruning: bool = True
+    # Deliver the plainest program that answers as the shortest does.
+    polishing: bool = True
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,7 @@ class SearchConfig:
     votes: VoteConfig = VoteConfig()
     scoring: ScoringConfig = ScoringConfig()
     pruning: PruningConfig = PruningConfig()
+    polishing: PolishingConfig = PolishingConfig()
     promotion: PromotionConfig = PromotionConfig()
     stopping: StoppingConfig = StoppingConfig()
 

@@ -185,6 +185,21 @@ class PruningConfig:
 
 
 @dataclass(frozen=True)
+class PolishingConfig:
+    """The last step (`polishing`)."""
+
+    # Going by the order of tokens is as hard to read as so many more bits,
+    token_order_bits: float = 50.0
+    # and so is a variable that has a plainer spelling.
+    detour_bits: float = 5.0
+    # So many rivals are tried in all.
+    most_tried: int = 20
+    # The drawn inputs have so many tokens, and up to this multiple of the longest example's.
+    drawn_tokens: int = 30_000
+    length_multiple: int = 3
+
+
+@dataclass(frozen=True)
 class PromotionConfig:
     """What the next round builds on (`guidance`)."""
 

@@ -46,12 +46,16 @@ _RUNS: tuple[tuple[_Start, bool], ...] = (
 
 
 def propose_early(context: DirectContext) -> Iterator[ProgramTerm]:
-    """Short machines over the tokens."""
-    config = context.scorer.config
-    if config.switches.automata:
-        terms = _merged(context.scorer, TOKEN, allow_deep=False)
-        short = (term for term in terms if term.bits <= config.automata.most_early_bits)
-        yield from _noting_states(context, short)
+    """Short machines over the tokens, and over the first seed if this is a nested search."""
+    if not context.scorer.config.switches.automata:
+        return
+    for read in [TOKEN, *filter(_is_readable, context.useful[:1])]:
+        yield from _noting_states(context, _short_machines(context.scorer, read))
+
+
+def _short_machines(scorer: DescriptionScorer, read: ProgramTerm) -> Iterator[ProgramTerm]:
+    most_bits = read.bits + scorer.config.automata.most_early_bits
+    return (term for term in _merged(scorer, read, allow_deep=False) if term.bits <= most_bits)
 
 
 def propose_later(context: DirectContext) -> Iterator[ProgramTerm]:

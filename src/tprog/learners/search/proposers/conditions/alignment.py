@@ -1,24 +1,22 @@
 """Lining a part of a sequence up with the parts before it, position by position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 from tprog.learners.search.config import BITS
 from tprog.learners.search.primitives import (
     add_up,
-    at_nearest,
     attend,
     choose,
     formula,
-    member,
     read_at,
     read_digits,
     settled,
     symbol,
     total,
 )
-from tprog.learners.search.proposers.conditions.shape import nowhere
+from tprog.learners.search.proposers.conditions.shape import after_marker, before_marker
 from tprog.learners.search.substitution import substitute
 from tprog.learners.search.terms import POSITION, START_CODE, TOKEN, ProgramTerm
 
@@ -34,8 +32,16 @@ class Source(NamedTuple):
 
 
 def place_of(marker: int) -> ProgramTerm:
-    """After a marker, its position."""
-    return at_nearest(member(TOKEN, [marker]), POSITION, "before")
+    """The marker's position."""
+    return formula(add_up(before_marker(marker), "all"), "+", 1)
+
+
+def _moved(value: ProgramTerm, distance: ProgramTerm) -> ProgramTerm:
+    """The value from so far back. The shape pays for the distance, so it costs nothing here.
+
+    On members alone, the search would find shorter ways to it that no reader could follow.
+    """
+    return read_at(settled(formula(POSITION, "-", distance), 0.0), value)
 
 
 def carried_over(term: ProgramTerm, source: Source) -> ProgramTerm:
@@ -48,7 +54,7 @@ def carried_over(term: ProgramTerm, source: Source) -> ProgramTerm:
         rebuilt = substitute(part, {arg: confined[arg] for arg in part.args})
         looks_ahead = part.op in ("attend", "sum") and part.detail.span in ("all", "after")
         confined[part] = _confined(rebuilt, source.inside) if looks_ahead else rebuilt
-    return read_at(formula(POSITION, "-", source.distance), confined[term], span="before")
+    return _moved(confined[term], source.distance)
 
 
 def _confined(term: ProgramTerm, inside: ProgramTerm) -> ProgramTerm:
@@ -69,31 +75,35 @@ class Fields:
 
     def __init__(self, markers: Sequence[int], vocabulary: Sequence[str]) -> None:
         self._markers = markers
-        self._is_marker = member(TOKEN, sorted(markers))
         self._digits = read_digits(TOKEN, vocabulary)
-        self._offset = formula(POSITION, "-", at_nearest(self._is_marker, POSITION, "before"))
 
     def columns(self) -> list[ProgramTerm]:
-        """How far into its field a position is, and what each earlier field has that far in.
+        """What each earlier field has as far in as a position is in the part, and how far that is.
 
         Digits are read as numbers, which are 0 past the end of their field, and are added up too.
         """
-        field = add_up(self._is_marker, "upto")
-        found = []
-        for number in range(len(self._markers)):
-            place = self._offset
-            if number:
-                place = formula(place, "+", place_of(self._markers[number - 1]))
-            value = choose(formula(field, "==", number), self._digits, 0) if self._digits else TOKEN
-            # On members alone, pruning would find shorter ways that no reader could follow.
-            found.append(settled(read_at(place, value, span="before"), BITS.variable))
+        found = [settled(moved, BITS.variable) for _, moved in self._lined_up()]
         if self._digits and len(found) > 1:
             found.insert(0, reduce(lambda left, right: formula(left, "+", right), found))
-        return [*found, self._offset]
+        return [*found, formula(POSITION, "-", place_of(self._markers[-1]))]
 
-    def digits_fit(self, inside: ProgramTerm) -> list[ProgramTerm]:
+    def digits_fit(self) -> list[ProgramTerm]:
         """That no field has a digit other than 0 beyond the columns that the part has."""
         if self._digits is None:
             return []
-        is_beyond = formula(self._offset, ">", add_up(inside, "all"))
-        return [nowhere(formula(is_beyond, "min", formula(self._digits, "!=", 0)))]
+        return [
+            formula(add_up(moved, "all"), "==", add_up(field, "all"))
+            for field, moved in self._lined_up()
+        ]
+
+    def _lined_up(self) -> Iterator[tuple[ProgramTerm, ProgramTerm]]:
+        """Each earlier field where it stands, and moved to where the part begins."""
+        last = self._markers[-1]
+        for opening, closing in zip([None, *self._markers], self._markers, strict=False):
+            inside = before_marker(closing)
+            distance = place_of(last)
+            if opening is not None:
+                inside = formula(after_marker(opening), "min", inside)
+                distance = formula(distance, "-", place_of(opening))
+            field = choose(inside, self._digits, 0) if self._digits else TOKEN
+            yield field, _moved(field, distance)

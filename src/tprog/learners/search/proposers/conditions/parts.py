@@ -82,7 +82,7 @@ def _after_markers(sequences: LabelledSequences, label: int) -> Iterator[Part]:
             yield part._replace(source=alignment.Source(before, alignment.place_of(marker)))
         else:
             fields = alignment.Fields(markers[index:][::-1], sequences.data.vocabulary)
-            part = part._replace(seeds=fields.columns(), guesses=fields.digits_fit(inside))
+            part = part._replace(seeds=fields.columns(), guesses=fields.digits_fit())
             yield _with_countdown(sequences, part, marker)
         return
 
