@@ -12,11 +12,11 @@ from numba import types
 
 from tprog.learners.network.kernel import records, step
 from tprog.learners.network.kernel.lanes import config, cpu_features
+from tprog.learners.network.kernel.routines import LEAN
 from tprog.support.compiling import cached
 from tprog.support.files import cache_folder
 from tprog.support.monitor import Monitor
 
-_LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _lock = threading.Lock()
 _loaded: list[Any] = []
 
@@ -45,8 +45,8 @@ def _compile(monitor: Monitor) -> Any:
     folder = cache_path()
     if not any(folder.glob("*/*.nbc")):
         monitor.stage("Compiling the kernel (once)")
-    if (kernel := cached(step.run_steps, folder, **_LEAN)) is None:
-        kernel = numba.njit(nogil=True, **_LEAN)(step.run_steps)
+    if (kernel := cached(step.run_steps, folder, **LEAN)) is None:
+        kernel = numba.njit(nogil=True, **LEAN)(step.run_steps)
         monitor.warn(f"Cannot keep the compiled kernel in {folder}. Set TPROG_CACHE to a folder.")
     kernel.compile(_signature())
     kernel.disable_compile()

@@ -13,7 +13,7 @@ from tprog.learners.network.kernel.grid import PADDING
 from tprog.learners.network.kernel.heads import head_columns
 from tprog.learners.network.kernel.inputs import embedding_columns
 from tprog.learners.network.kernel.lanes import LANES
-from tprog.learners.network.kernel.mlps import mlp_columns
+from tprog.learners.network.kernel.mlps import UNIT_NOTES, mlp_columns
 from tprog.learners.network.kernel.sampling import choice_vectors
 from tprog.learners.network.kernel.sums import sum_columns
 from tprog.learners.network.recipe import TUNED, Recipe
@@ -56,6 +56,8 @@ class KernelEngine:
             "parameters": self._state[step.PARAMETERS],
             "gradients": self._state[step.GRADIENTS],
             "weights": np.zeros(a.end_of("dense"), np.float32),
+            "options": np.zeros(max(a.categories, a.numbers), np.int64),
+            "units": np.zeros((len(self._modules), UNIT_NOTES), np.int64),
             "bias": a.distance_bias(),
             "sinusoids": np.tile(a.sinusoids().ravel(), a.layers),
         }
@@ -213,5 +215,6 @@ def _list_modules(a: Architecture) -> tuple[np.ndarray, int, int]:
     modules = np.zeros(len(listed), records.MODULE)
     for name in records.MODULE.names or ():
         modules[name] = [module.get(name, 0) for module in listed]
+    modules["index"] = np.arange(len(modules))
     modules["saved"] = np.cumsum(columns) - columns
     return modules, sum(columns), max(columns, default=0)

@@ -9,7 +9,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
@@ -22,52 +21,79 @@ from numba.extending import (
     type_callable,
 )
 
-from tprog.learners.network.kernel.lanes import LANES, as_lanes, four_totals, intrinsic, lanes_type
+from tprog.learners.network.kernel.lanes import LANES, as_lanes, lanes_type
+from tprog.learners.network.kernel.routines import inlined, intrinsic
 
 # For annotations.
 Grid = Any
 FLOAT = 4
+INDEX = 8
 VECTOR = 4 * LANES
 # Columns of a multiple of this height would fall on the same few cache sets, so they are padded.
 _ALIASING = 32
 PADDING = 2
+_ROWS, _COLUMNS = range(2)
 _FIELDS = ("address", "rows", "cols", "row_step", "col_step")
 
 
 class _GridType(types.Type):
-    def __init__(self, cell: Any) -> None:
+    """`picked` is the axis, if any, of which the grid has only some indices, as `x[:, picks]`."""
+
+    def __init__(self, cell: Any, picked: int | None = None) -> None:
         self.cell = cell
-        super().__init__(f"grid({cell})")
+        self.picked = picked
+        super().__init__(f"grid({cell}, {picked})")
+
+    @property
+    def transposed(self) -> "_GridType":
+        return self if self.picked is None else _GridType(self.cell, 1 - self.picked)
 
 
 @register_model(_GridType)
 class _GridModel(models.StructModel):
     def __init__(self, manager: Any, kind: _GridType) -> None:
-        super().__init__(manager, kind, [(field, types.intp) for field in _FIELDS])
+        fields = _FIELDS if kind.picked is None else (*_FIELDS, "picks")
+        super().__init__(manager, kind, [(field, types.intp) for field in fields])
 
 
 for _field in _FIELDS:
     make_attribute_wrapper(_GridType, _field, _field)
 _OF_LANES = _GridType(lanes_type)
 _OF_FLOATS = _GridType(types.float32)
+_OF_INDICES = _GridType(types.int64)
 
 
 def _fields(builder: Any, grid: Any) -> list[Any]:
-    return [builder.extract_value(grid, index) for index in range(len(_FIELDS))]
+    return cgutils.unpack_tuple(builder, grid, len(grid.type.elements))
 
 
-def _cell(context: Any, builder: Any, grid: Any, i: Any, j: Any, llvm_type: Any) -> Any:
-    address, _, _, row_step, col_step = _fields(builder, grid)
-    offset = builder.add(builder.mul(i, row_step), builder.mul(j, col_step))
-    pointer = builder.gep(builder.inttoptr(address, cgutils.voidptr_t), [offset])
-    return builder.bitcast(pointer, llvm_type.as_pointer())
+class Cells:
+    """A grid, for an intrinsic that emits the code to reach its cells."""
+
+    def __init__(self, context: Any, builder: Any, kind: _GridType, grid: Any) -> None:
+        self._builder = builder
+        self._pointer_type = context.get_value_type(kind.cell).as_pointer()
+        self._picked = kind.picked
+        self._address, self.rows, self.cols, *self._rest = _fields(builder, grid)
+        self.cell = kind.cell
+        self.picks_columns = kind.picked == _COLUMNS
+
+    def at(self, *indices: Any) -> Any:
+        builder = self._builder
+        pointer = builder.inttoptr(self._address, cgutils.voidptr_t)
+        for axis, index in enumerate(indices):
+            if axis == self._picked:
+                picks = builder.inttoptr(self._rest[2], index.type.as_pointer())
+                index = builder.load(builder.gep(picks, [index]))
+            pointer = builder.gep(pointer, [builder.mul(index, self._rest[axis])])
+        return builder.bitcast(pointer, self._pointer_type)
 
 
 def _indexed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     grid, index = signature.args[:2]
     pairs = zip(cgutils.unpack_tuple(builder, args[1]), index, strict=True)
     i, j = (context.cast(builder, value, kind, types.intp) for value, kind in pairs)
-    return _cell(context, builder, args[0], i, j, context.get_value_type(grid.cell))
+    return Cells(context, builder, grid, args[0]).at(i, j)
 
 
 @type_callable(operator.getitem)
@@ -101,13 +127,13 @@ class _Attributes(AttributeTemplate):
     key = _GridType
 
     def resolve_T(self, grid: _GridType) -> _GridType:
-        return grid
+        return grid.transposed
 
 
 @lower_getattr(_GridType, "T")
 def _transpose(context: Any, builder: Any, kind: Any, grid: Any) -> Any:
-    address, rows, cols, row_step, col_step = _fields(builder, grid)
-    return cgutils.make_anonymous_struct(builder, [address, cols, rows, col_step, row_step])
+    address, rows, cols, row_step, col_step, *picks = _fields(builder, grid)
+    return cgutils.make_anonymous_struct(builder, [address, cols, rows, col_step, row_step, *picks])
 
 
 def _maker(result: _GridType, given: tuple[Any, ...], fields: Callable[..., list[Any]]) -> Any:
@@ -205,13 +231,26 @@ def lane(typing: Any, grid: Any, index: Any) -> Any:
 
 
 @intrinsic
-def add_four_totals(typing: Any, grid: Any, i: Any, j: Any, values: Any) -> Any:
-    """Add the totals of four `Lanes` to a `matrix`, from cell (i, j) along its row."""
+def indices(typing: Any, address: Any, count: Any) -> Any:
+    """A column of 64-bit integers."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cells = _cell(context, builder, args[0], args[1], args[2], ir.VectorType(ir.FloatType(), 4))
-        totals = four_totals(builder, cgutils.unpack_tuple(builder, args[3]))
-        builder.store(builder.fadd(builder.load(cells, align=FLOAT), totals), cells, align=FLOAT)
-        return context.get_dummy_value()
+    def fields(builder: Any, address: Any, count: Any) -> list[Any]:
+        return [address, count, count.type(1), count.type(INDEX), count.type(0)]
 
-    return types.none(grid, types.intp, types.intp, values), emit
+    return _maker(_OF_INDICES, (address, count), fields)
+
+
+@intrinsic
+def pick_columns(typing: Any, grid: Any, picks: Any) -> Any:
+    """`grid[:, picks]` as a view, for some `indices`. It can be indexed and transposed."""
+
+    def fields(builder: Any, *values: Any) -> list[Any]:
+        address, rows, _, row_step, col_step, picks, count, *_ = values
+        return [address, rows, count, row_step, col_step, picks]
+
+    return _maker(_GridType(grid.cell, _COLUMNS), (grid, picks), fields)
+
+
+@inlined
+def pick_rows(grid: Grid, picks: Grid) -> Grid:
+    return pick_columns(grid.T, picks).T

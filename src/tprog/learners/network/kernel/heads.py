@@ -11,28 +11,12 @@ from tprog.learners.network.architecture import (
     TIE_BREAK,
 )
 from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix
-from tprog.learners.network.kernel.lanes import (
-    exp,
-    inlined,
-    keep_out_of_line,
-    log,
-    maximum,
-    minimum,
-    routine,
-    spread,
-    where,
-)
-from tprog.learners.network.kernel.linear import (
-    add,
-    category,
-    multiply,
-    project,
-    project_backward,
-    read,
-    read_backward,
-)
+from tprog.learners.network.kernel.lanes import exp, log, maximum, minimum, spread, where
+from tprog.learners.network.kernel.linear import category, fill, project, read, read_backward
 from tprog.learners.network.kernel.mlps import perceptron, perceptron_backward
+from tprog.learners.network.kernel.products import add_gradient, add_product, multiply
 from tprog.learners.network.kernel.records import PRESENT, Module, Net
+from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
 from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
 
 # A head saves sheets of k columns. After the three that it reads comes a branch for its predicate
@@ -103,7 +87,7 @@ def _attend(net: Net, saved: Grid, branch: Grid, weights: int, by_score: bool, d
 def _attend_backward(
     net: Net, saved: Grid, branch: Grid, weights: int, by_score: bool, d: Grid, d_reads: Grid
 ) -> None:
-    """From the gradient `d` of the attention, write the query's and key's to `d_reads`."""
+    """From the gradient `d` of the attention, add the query's and key's to `d_reads`."""
     keep_out_of_line()
     sample_backward(net, _square(branch, SPARSE), _square(branch, SOFT), d, net.causal)
     pairs = _square(branch, PAIRS)
@@ -113,8 +97,10 @@ def _attend_backward(
             d[i, j] *= scale if by_score else scale / (pairs[i, j] + MATCH_FLOOR)
     d_asked = _sheet(activations(net.scratch, net.n, net.k), FIRST_BRANCH + ASKED)
     multiply(d_asked, d, _sheet(saved, KEY))
-    multiply(_sheet(d_reads, KEY), d.T, _sheet(branch, ASKED))
-    project_backward(net, weights, _sheet(saved, QUERY), _sheet(d_reads, QUERY), d_asked)
+    add_product(_sheet(d_reads, KEY), d.T, _sheet(branch, ASKED))
+    k = net.k
+    add_gradient(matrix(net.gradients, weights, k, k), _sheet(saved, QUERY).T, d_asked)
+    add_product(_sheet(d_reads, QUERY), d_asked, matrix(net.weights, weights, k, k).T)
 
 
 @routine
@@ -217,7 +203,7 @@ def head_backward(net: Net, module: Module) -> None:
     multiply(d, d_out, _sheet(saved, VALUE).T)
     multiply(_sheet(scratch, VALUE), attention.T, d_out)
     d_by_score = _square(scratch, MIXED)
-    d_second = _sheet(scratch, SECOND_BRANCH)
+    fill(columns(scratch, 0, 2 * net.k), 0.0)
     if gated:
         _gate_backward(net, module, saved, d, d_by_score)
     weights = module.predicate if net.has_predicate else module.score
@@ -225,7 +211,6 @@ def head_backward(net: Net, module: Module) -> None:
     _attend_backward(net, saved, first, weights, not net.has_predicate, d, scratch)
     if gated:
         second = _sheet(saved, SECOND_BRANCH)
-        _attend_backward(net, saved, second, module.score, bool(gated), d_by_score, d_second)
-        add(columns(scratch, 0, 2 * net.k), d_second)
+        _attend_backward(net, saved, second, module.score, bool(gated), d_by_score, scratch)
     d_reads = columns(scratch, 0, 3 * net.k)
     read_backward(net, module.reads, np.int64(3), options, np.int64(0), d_reads)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tprog.learners.network.kernel.grid import activations, columns, lane, matrix
-from tprog.learners.network.kernel.lanes import LANES, keep_out_of_line, routine, where
+from tprog.learners.network.kernel.lanes import LANES, where
 from tprog.learners.network.kernel.linear import category, fill, number
 from tprog.learners.network.kernel.records import (
     GUESS,
@@ -15,6 +15,7 @@ from tprog.learners.network.kernel.records import (
     Module,
     Net,
 )
+from tprog.learners.network.kernel.routines import keep_out_of_line, routine
 from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
 
 

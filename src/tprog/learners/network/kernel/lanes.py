@@ -7,13 +7,14 @@ from typing import Any
 
 import numba
 from llvmlite import binding, ir
-from numba import extending, njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-# Numba's annotations describe neither its settings nor how an intrinsic is called.
+from tprog.learners.network.kernel.routines import inlined, intrinsic
+
+# Numba's annotations do not describe its settings.
 config: Any = numba.config
-intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 def cpu_features() -> str:
@@ -31,18 +32,6 @@ FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 # For annotations: inside compiled code, a value of `LANES` floats.
 Lanes = Any
-
-# Nothing in the kernel allocates or is called from Python, and leaving those out halves compiling.
-_INTERNAL: dict[str, Any] = {
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "no_rewrites": True,
-    "error_model": "numpy",
-}
-# A routine is compiled anew for each literal that it is passed, so callers write `np.int64(0)`.
-routine: Callable[[Any], Any] = njit(**_INTERNAL)
-inlined: Callable[[Any], Any] = njit(**_INTERNAL, forceinline=True)
 
 
 class _Vector(types.Type):
@@ -225,18 +214,6 @@ def log(x: Lanes) -> Lanes:
     s = (mantissa - 1) / (mantissa + 1)
     square = s * s
     return power * _LN2 + s * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7))))
-
-
-@intrinsic
-def keep_out_of_line(typing: Any) -> Any:
-    """Compile the calling function once and without unrolling: its loops are short."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.function.attributes.add("noinline")
-        builder.function.attributes.add("optsize")
-        return context.get_dummy_value()
-
-    return types.none(), emit
 
 
 # Flush-to-zero and denormals-are-zero, in x86's control register.

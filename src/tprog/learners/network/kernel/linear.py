@@ -1,120 +1,39 @@
-"""Matrix products, and reading a variable from the stream."""
+"""Projecting by weights, and reading a variable from the stream."""
 
 import numpy as np
 
+from tprog.learners.network.architecture import NO_MATCH
 from tprog.learners.network.kernel.grid import (
     Grid,
     activations,
-    add_four_totals,
     columns,
     flat,
+    indices,
     matrix,
+    pick_columns,
     rows,
 )
-from tprog.learners.network.kernel.lanes import (
-    Lanes,
-    inlined,
-    keep_out_of_line,
-    routine,
-    spread,
-    total,
-)
+from tprog.learners.network.kernel.lanes import Lanes, spread, total
+from tprog.learners.network.kernel.products import add_gradient, multiply
 from tprog.learners.network.kernel.records import Net
+from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
 
-Four = tuple[Lanes, Lanes, Lanes, Lanes]
-
-
-@inlined
-def _block(a: Grid, b: Grid) -> tuple[Four, Four]:
-    """a @ b for two rows and four columns, which fill the registers. Fewer repeat their last."""
-    below = a.rows - 1
-    j1 = min(1, b.cols - 1)
-    j2 = min(2, b.cols - 1)
-    j3 = b.cols - 1
-    p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = spread(0)
-    # LLVM would unroll a counted loop, and for loops this short that costs more than it saves.
-    end = columns(a, a.cols, 0).address
-    while True:
-        x = a[0, 0]
-        y = a[below, 0]
-        w0 = b[0, 0]
-        w1 = b[0, j1]
-        w2 = b[0, j2]
-        w3 = b[0, j3]
-        p0 += x * w0
-        p1 += x * w1
-        p2 += x * w2
-        p3 += x * w3
-        q0 += y * w0
-        q1 += y * w1
-        q2 += y * w2
-        q3 += y * w3
-        a = columns(a, 1, 0)
-        b = rows(b, 1, 0)
-        if a.address == end:
-            return (p0, p1, p2, p3), (q0, q1, q2, q3)
+Three = tuple[Lanes, Lanes, Lanes]
+# A read ignores an option of less weight. That is far below a float's precision beside 1, and a
+# thousandth of the weakest match that a head can tell from none.
+NEGLIGIBLE = NO_MATCH / 1000
+# Reads go back through this many cells at a time, so that their gradients stay in the first cache.
+_CELLS_AT_ONCE = 128
 
 
 @inlined
-def _put(out: Grid, i: int, values: Four) -> None:
-    last = out.cols - 1
-    out[i, 0], out[i, min(1, last)], out[i, min(2, last)], out[i, last] = values
-
-
-@routine
-def multiply(out: Grid, a: Grid, b: Grid) -> None:
-    """out = a @ b, where b holds weights or activations. The last blocks may overlap others."""
-    keep_out_of_line()
-    height = min(2, a.rows)
-    width = min(4, b.cols)
-    for j in range(0, b.cols, 4):
-        left = min(j, b.cols - width)
-        b_part = columns(b, left, width)
-        out_part = columns(out, left, width)
-        for i in range(0, a.rows, 2):
-            top = min(i, a.rows - height)
-            upper, lower = _block(rows(a, top, height), b_part)
-            _put(rows(out_part, top, height), 0, upper)
-            _put(rows(out_part, top, height), height - 1, lower)
-
-
-@inlined
-def _add_totals(out: Grid, i: int, values: Four) -> None:
-    if out.cols == 4:
-        add_four_totals(out, i, 0, values)
-        return
-    out[i, 0] += total(values[0])
-    if out.cols > 1:
-        out[i, 1] += total(values[1])
-    if out.cols > 2:
-        out[i, 2] += total(values[2])
-
-
-@routine
-def add_gradient(out: Grid, a: Grid, b: Grid) -> None:
-    """out += a @ b, summed over the lanes into a matrix of floats."""
-    keep_out_of_line()
-    for j in range(0, b.cols, 4):
-        width = min(4, b.cols - j)
-        b_part = columns(b, j, width)
-        out_part = columns(out, j, width)
-        for i in range(0, a.rows - 1, 2):
-            upper, lower = _block(rows(a, i, 2), b_part)
-            _add_totals(out_part, i, upper)
-            _add_totals(out_part, i + 1, lower)
-        if a.rows % 2:
-            _add_totals(out_part, a.rows - 1, _block(rows(a, a.rows - 1, 1), b_part)[0])
-
-
-@routine
 def project(net: Net, at: int, x: Grid, out: Grid) -> None:
     """out = x @ W, for the weights at `at`."""
     multiply(out, x, matrix(net.weights, at, x.cols, out.cols))
 
 
-@routine
+@inlined
 def project_backward(net: Net, at: int, x: Grid, d_x: Grid, d_out: Grid) -> None:
-    """`d_x` may be narrower than `x`, whose last column is then the constant for a bias."""
     add_gradient(matrix(net.gradients, at, x.cols, d_out.cols), x.T, d_out)
     multiply(d_x, d_out, matrix(net.weights, at, d_x.cols, d_out.cols).T)
 
@@ -124,14 +43,6 @@ def fill(grid: Grid, value: float) -> None:
     cells = flat(grid)
     for cell in range(cells.rows):
         cells[cell, 0] = value
-
-
-@routine
-def add(out: Grid, other: Grid) -> None:
-    cells = flat(out)
-    others = flat(other)
-    for cell in range(cells.rows):
-        cells[cell, 0] += others[cell, 0]
 
 
 @inlined
@@ -153,51 +64,99 @@ def _side_by_side(address: int, net: Net, first: int, width: int, count: int) ->
 
 
 @routine
+def _weighty_options(net: Net, choices: Grid) -> Grid:
+    """The columns in which any choice has weight. Once training is cold, they are few."""
+    keep_out_of_line()
+    options = indices(net.options, choices.cols)
+    count = 0
+    for option in range(choices.cols):
+        weight = choices[0, option]
+        for choice in range(1, choices.rows):
+            weight += choices[choice, option]
+        options[count, 0] = option
+        count += 0 if weight < NEGLIGIBLE else 1
+    return rows(options, 0, count)
+
+
+@routine
 def read(net: Net, at: int, count: int, options: int, first: int, out: Grid) -> None:
     """Mix `options` variables, from column `first` of the stream, by `count` choices at `at`.
 
     `out` gets the mixtures side by side.
     """
+    keep_out_of_line()
     width = out.cols // count
+    choices = matrix(net.weights, at, count, options)
+    weighty = _weighty_options(net, choices)
     stream = _side_by_side(net.stream, net, first, width, options)
     mixed = _side_by_side(out.address, net, np.int64(0), width, count)
-    multiply(mixed, stream, matrix(net.weights, at, count, options).T)
+    multiply(mixed, pick_columns(stream, weighty), pick_columns(choices, weighty).T)
+
+
+@inlined
+def _unmix(x: Grid, d_x: Grid, d_mixed: Grid, i: int, weights: Three, sums: Three) -> Three:
+    """Pass cell i of the mixtures' gradients to `d_x`, and add its share to the weights' `sums`."""
+    first, second, third = sums
+    value = x[i, 0]
+    gradient = d_x[i, 0] + weights[0] * d_mixed[i, 0]
+    first += value * d_mixed[i, 0]
+    if d_mixed.cols > 1:
+        gradient += weights[1] * d_mixed[i, 1]
+        second += value * d_mixed[i, 1]
+    if d_mixed.cols > 2:
+        gradient += weights[2] * d_mixed[i, 2]
+        third += value * d_mixed[i, 2]
+    d_x[i, 0] = gradient
+    return first, second, third
+
+
+@inlined
+def _option_backward(x: Grid, d_x: Grid, d_mixed: Grid, weight: Grid, d_weight: Grid) -> None:
+    last = d_mixed.cols - 1
+    weights = spread(weight[0, 0]), spread(weight[min(1, last), 0]), spread(weight[last, 0])
+    # Two sets of sums, so that one cell need not wait for the cell before it.
+    even = odd = spread(0), spread(0), spread(0)
+    for i in range(0, x.rows - 1, 2):
+        even = _unmix(x, d_x, d_mixed, i, weights, even)
+        odd = _unmix(x, d_x, d_mixed, i + 1, weights, odd)
+    if x.rows % 2:
+        even = _unmix(x, d_x, d_mixed, x.rows - 1, weights, even)
+    d_weight[0, 0] += total(even[0] + odd[0])
+    if last > 0:
+        d_weight[1, 0] += total(even[1] + odd[1])
+    if last > 1:
+        d_weight[2, 0] += total(even[2] + odd[2])
 
 
 @routine
 def read_backward(net: Net, at: int, count: int, options: int, first: int, d_out: Grid) -> None:
-    """Up to three reads share one pass over the stream; fewer repeat their last.
+    """Up to three reads share one pass over the stream.
 
-    No sampler passes a gradient to an option whose weight is 0, so those are skipped.
+    An option's logit gets a gradient in proportion to its weight, so the same ones are skipped.
     """
     keep_out_of_line()
     width = d_out.cols // count
-    b = min(1, count - 1)
-    c = count - 1
     choices = matrix(net.weights, at, count, options)
     d_choices = matrix(net.gradients, at, count, options)
+    weighty = _weighty_options(net, choices)
     stream = _side_by_side(net.stream, net, first, width, options)
     d_stream = _side_by_side(net.stream_gradient, net, first, width, options)
     d_mixed = _side_by_side(d_out.address, net, np.int64(0), width, count)
     # Padding holds anything, so where there is some, the cells are taken column by column.
     height = stream.rows // width
-    runs, size = (1, stream.rows) if height == net.n else (width, net.n)
-    for v in range(options):
-        if choices[0, v] + choices[b, v] + choices[c, v] == 0:
-            continue
-        w0 = spread(choices[0, v])
-        w1 = spread(choices[b, v] if count > 1 else 0)
-        w2 = spread(choices[c, v] if count > 2 else 0)
-        g0 = g1 = g2 = spread(0)
-        for run in range(runs):
-            for i in range(run * height, run * height + size):
-                x = stream[i, v]
-                d0 = d_mixed[i, 0]
-                d1 = d_mixed[i, b]
-                d2 = d_mixed[i, c]
-                g0 += d0 * x
-                g1 += d1 * x
-                g2 += d2 * x
-                d_stream[i, v] = d_stream[i, v] + w0 * d0 + w1 * d1 + w2 * d2
-        sums = d_choices[0, v] + total(g0), d_choices[b, v] + total(g1), d_choices[c, v] + total(g2)
-        d_choices[0, v], d_choices[b, v], d_choices[c, v] = sums
+    is_padded = height > net.n
+    for top in range(0, stream.rows, height if is_padded else _CELLS_AT_ONCE):
+        size = net.n if is_padded else min(_CELLS_AT_ONCE, stream.rows - top)
+        for index in range(weighty.rows):
+            v = weighty[index, 0]
+            x = columns(rows(stream, top, size), v, 1)
+            d_x = columns(rows(d_stream, top, size), v, 1)
+            weight = columns(choices, v, 1)
+            d_weight = columns(d_choices, v, 1)
+            # A loop for each count, which LLVM can then compile without the tests on it.
+            if count == 3:
+                _option_backward(x, d_x, columns(rows(d_mixed, top, size), 0, 3), weight, d_weight)
+            elif count == 2:
+                _option_backward(x, d_x, columns(rows(d_mixed, top, size), 0, 2), weight, d_weight)
+            else:
+                _option_backward(x, d_x, columns(rows(d_mixed, top, size), 0, 1), weight, d_weight)

@@ -3,37 +3,67 @@
 import numpy as np
 
 from tprog.learners.network.architecture import MLP_UNITS
-from tprog.learners.network.kernel.grid import Grid, activations, columns, flat
-from tprog.learners.network.kernel.lanes import inlined, keep_out_of_line, routine, where
-from tprog.learners.network.kernel.linear import (
-    category,
-    fill,
-    project,
-    project_backward,
-    read,
-    read_backward,
+from tprog.learners.network.kernel.grid import (
+    INDEX,
+    Grid,
+    activations,
+    columns,
+    indices,
+    matrix,
+    pick_columns,
+    pick_rows,
+    rows,
 )
+from tprog.learners.network.kernel.lanes import any_lane, maximum, spread, where
+from tprog.learners.network.kernel.linear import category, fill, project, read, read_backward
+from tprog.learners.network.kernel.products import add_gradient, multiply
 from tprog.learners.network.kernel.records import MLP, Module, Net
+from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
 from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
+
+# A perceptron notes how many of its units fired anywhere in the tile, which, and then its bias row.
+UNIT_NOTES = MLP_UNITS + 2
 
 
 def mlp_columns(k: int, width: int) -> int:
     return 2 * k + 2 * width + MLP_UNITS + 2
 
 
+@inlined
+def _notes(net: Net, module: Module) -> Grid:
+    return indices(net.units + module.index * UNIT_NOTES * INDEX, UNIT_NOTES)
+
+
 @routine
 def perceptron(net: Net, module: Module, space: Grid, inputs: int, out: Grid) -> None:
-    """One ReLU layer and a linear one. `space` is the inputs, a 1, the hidden units and a 1."""
+    """One ReLU layer and a linear one. `space` is the inputs, a 1, the hidden units and a 1.
+
+    Training silences most units, and one that is 0 throughout the tile is skipped from here on.
+    """
     keep_out_of_line()
     units = space.cols - inputs - 2
+    hidden = columns(space, inputs + 1, units + 1)
     fill(columns(space, inputs, 1), 1.0)
-    fill(columns(space, space.cols - 1, 1), 1.0)
-    project(net, module.hidden, columns(space, 0, inputs + 1), columns(space, inputs + 1, units))
-    hidden = flat(columns(space, inputs + 1, units))
-    for cell in range(hidden.rows):
-        # As a maximum this compiles to a masked store, which is very slow on AMD processors.
-        hidden[cell, 0] *= where(hidden[cell, 0] > 0, 1, 0)
-    project(net, module.output, columns(space, inputs + 1, units + 1), out)
+    fill(columns(hidden, units, 1), 1.0)
+    potentials = activations(net.scratch, net.n, units)
+    project(net, module.hidden, columns(space, 0, inputs + 1), potentials)
+    notes = _notes(net, module)
+    count = 0
+    for unit in range(units):
+        top = spread(0)
+        for i in range(hidden.rows):
+            top = maximum(top, potentials[i, unit])
+        notes[1 + count, 0] = unit
+        count += 1 if any_lane(top > 0) else 0
+    notes[0, 0] = count
+    notes[1 + count, 0] = units
+    for index in range(count):
+        unit = notes[1 + index, 0]
+        for i in range(hidden.rows):
+            hidden[i, unit] = maximum(potentials[i, unit], 0)
+    with_bias = rows(notes, 1, count + 1)
+    output = matrix(net.weights, module.output, units + 1, out.cols)
+    multiply(out, pick_columns(hidden, with_bias), pick_rows(output, with_bias))
 
 
 @routine
@@ -42,15 +72,25 @@ def perceptron_backward(
 ) -> None:
     keep_out_of_line()
     units = space.cols - inputs - 2
-    d_hidden = columns(d_space, inputs + 1, units)
-    project_backward(net, module.output, columns(space, inputs + 1, units + 1), d_hidden, d_out)
-    hidden = flat(columns(space, inputs + 1, units))
-    d_cells = flat(d_hidden)
-    for cell in range(hidden.rows):
-        d_cells[cell, 0] *= where(hidden[cell, 0] > 0, 1, 0)
-    x = columns(space, 0, inputs + 1)
-    d_x = columns(d_space, 0, inputs)
-    project_backward(net, module.hidden, x, d_x, d_hidden)
+    notes = _notes(net, module)
+    fired = rows(notes, 1, notes[0, 0])
+    with_bias = rows(notes, 1, fired.rows + 1)
+    hidden = columns(space, inputs + 1, units + 1)
+    output = matrix(net.weights, module.output, units, d_out.cols)
+    d_output = matrix(net.gradients, module.output, units + 1, d_out.cols)
+    add_gradient(pick_rows(d_output, with_bias), pick_columns(hidden, with_bias).T, d_out)
+    # Only the units that fired have a column here.
+    d_hidden = columns(d_space, inputs, fired.rows)
+    multiply(d_hidden, d_out, pick_rows(output, fired).T)
+    for index in range(fired.rows):
+        unit = fired[index, 0]
+        for i in range(hidden.rows):
+            # As a choice this compiles to a masked store, which is very slow on AMD processors.
+            d_hidden[i, index] *= where(hidden[i, unit] > 0, 1, 0)
+    first = matrix(net.weights, module.hidden, inputs, units)
+    d_first = matrix(net.gradients, module.hidden, inputs + 1, units)
+    add_gradient(pick_columns(d_first, fired), columns(space, 0, inputs + 1).T, d_hidden)
+    multiply(columns(d_space, 0, inputs), d_hidden, pick_columns(first, fired).T)
 
 
 @inlined

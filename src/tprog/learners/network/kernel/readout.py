@@ -1,18 +1,20 @@
 """The linear readout and its cross-entropy."""
 
-from tprog.learners.network.kernel.grid import activations
-from tprog.learners.network.kernel.lanes import (
-    exp,
-    keep_out_of_line,
-    log,
-    maximum,
-    routine,
-    spread,
-    total,
-    where,
-)
-from tprog.learners.network.kernel.linear import project, project_backward
+from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix
+from tprog.learners.network.kernel.lanes import exp, log, maximum, spread, total, where
+from tprog.learners.network.kernel.linear import fill, project_backward
+from tprog.learners.network.kernel.products import add_product
 from tprog.learners.network.kernel.records import GUESS, POOLING, TARGET, WEIGHT, Net
+from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
+
+# The readout takes so many columns of the stream at a time, so that their weights stay in cache.
+_COLUMNS_AT_ONCE = 60
+
+
+@inlined
+def _part(net: Net, stream: int, first: int) -> Grid:
+    count = min(_COLUMNS_AT_ONCE, net.stream_width - first)
+    return columns(activations(stream, net.n, 0), first, count)
 
 
 @routine
@@ -23,7 +25,11 @@ def score(net: Net) -> None:
     labels = net.labels
     batch = activations(net.batch, n, 0)
     logits = activations(net.logits, n, labels)
-    project(net, net.readout, activations(net.stream, n, net.stream_width), logits)
+    fill(logits, 0.0)
+    for first in range(0, net.stream_width, _COLUMNS_AT_ONCE):
+        part = _part(net, net.stream, first)
+        weights = matrix(net.weights, net.readout + first * labels, part.cols, labels)
+        add_product(logits, part, weights)
     if net.classifies:
         for label in range(labels):
             mean = spread(0)
@@ -58,8 +64,9 @@ def score(net: Net) -> None:
 @routine
 def score_backward(net: Net) -> None:
     """The readout sees every variable, so this starts the gradient of the whole stream."""
-    n = net.n
-    width = net.stream_width
-    stream = activations(net.stream, n, width)
-    d_stream = activations(net.stream_gradient, n, width)
-    project_backward(net, net.readout, stream, d_stream, activations(net.logits, n, net.labels))
+    keep_out_of_line()
+    d_logits = activations(net.logits, net.n, net.labels)
+    for first in range(0, net.stream_width, _COLUMNS_AT_ONCE):
+        part = _part(net, net.stream, first)
+        d_part = _part(net, net.stream_gradient, first)
+        project_backward(net, net.readout + first * net.labels, part, d_part, d_logits)

@@ -19,7 +19,7 @@ def _fields(kind: type, names: str) -> list[tuple[str, type]]:
 
 MODULE = np.dtype(
     # As in `Group`; `number` is the number that a sum writes.
-    _fields(np.int64, "kind categories numbers writes number")
+    _fields(np.int64, "index kind categories numbers writes number")
     # The first of the columns in which the forward pass leaves what the backward pass needs.
     + _fields(np.int64, "saved")
     # Where this module's parameters lie in the flat vector.
@@ -38,6 +38,8 @@ NET = np.dtype(
     + _fields(np.int64, "parameters weights gradients bias sinusoids")
     # Addresses of activations. `scratch` holds one module's gradients, laid out as it saves.
     + _fields(np.int64, "stream stream_gradient saved scratch batch logits choices")
+    # Addresses of indices: the options of the running read, and each perceptron's live units.
+    + _fields(np.int64, "options units")
     # What changes as it runs: the tile's length, and the address of the module's noise.
     + _fields(np.int64, "n noise")
     + _fields(np.float32, "coldness sparse_share uniform_share loss")

@@ -3,20 +3,10 @@
 import numpy as np
 
 from tprog.learners.network.kernel.grid import Grid, activations, columns, lane, matrix, padded
-from tprog.learners.network.kernel.lanes import (
-    LANES,
-    Lanes,
-    any_lane,
-    exp,
-    inlined,
-    keep_out_of_line,
-    maximum,
-    routine,
-    spread,
-    where,
-)
+from tprog.learners.network.kernel.lanes import LANES, Lanes, any_lane, exp, maximum, spread, where
 from tprog.learners.network.kernel.linear import fill
 from tprog.learners.network.kernel.records import Net
+from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
 
 
 @inlined

@@ -7,15 +7,11 @@ from tprog.learners.network.kernel import records
 from tprog.learners.network.kernel.grid import FLOAT, matrix
 from tprog.learners.network.kernel.heads import head, head_backward
 from tprog.learners.network.kernel.inputs import embed, embed_backward, load_tile, store_guesses
-from tprog.learners.network.kernel.lanes import (
-    NO_DENORMALS,
-    keep_out_of_line,
-    routine,
-    swap_float_mode,
-)
+from tprog.learners.network.kernel.lanes import NO_DENORMALS, swap_float_mode
 from tprog.learners.network.kernel.mlps import mlp, mlp_backward
 from tprog.learners.network.kernel.readout import score, score_backward
 from tprog.learners.network.kernel.records import Net
+from tprog.learners.network.kernel.routines import keep_out_of_line, routine
 from tprog.learners.network.kernel.sampling import sample_choices
 from tprog.learners.network.kernel.sums import sum_head, sum_head_backward
 

@@ -8,27 +8,18 @@ positions is needed, and without a causal mask one row serves every position.
 import numpy as np
 
 from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix, repeated
-from tprog.learners.network.kernel.lanes import (
-    inlined,
-    keep_out_of_line,
-    maximum,
-    minimum,
-    routine,
-    spread,
-    total,
-    where,
-)
+from tprog.learners.network.kernel.lanes import maximum, minimum, spread, total, where
 from tprog.learners.network.kernel.linear import (
-    add_gradient,
     category,
     fill,
-    multiply,
     number,
     project,
     read,
     read_backward,
 )
+from tprog.learners.network.kernel.products import add_gradient, multiply
 from tprog.learners.network.kernel.records import PRESENT, Module, Net
+from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
 
 
 def sum_columns(k: int) -> int:

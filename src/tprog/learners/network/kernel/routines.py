@@ -1,0 +1,64 @@
+"""How the kernel's functions are compiled: as fragments, which become machine code only together.
+
+Numba optimises and assembles each function anew inside every function that calls it, directly or
+not. Doing that once, for the whole kernel, takes half the time.
+"""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from numba import extending, njit, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+# Numba's annotations do not describe how an intrinsic is called.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
+# Nothing in the kernel allocates or raises.
+LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+
+class _Fragment(JITCodeLibrary):
+    """Unoptimised LLVM code, for a caller to link in."""
+
+    @property
+    def codegen(self) -> Any:
+        # Numba would write to a variable in the machine code, and there is none.
+        return SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        """Left to the caller."""
+
+    def _optimize_final_module(self) -> None:
+        """Left to the caller."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _FragmentCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _Fragment(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
+_INTERNAL = LEAN | {
+    "no_cpython_wrapper": True,
+    "no_rewrites": True,
+    "pipeline_class": _FragmentCompiler,
+}
+# A routine is compiled anew for each literal that it is passed, so callers write `np.int64(0)`.
+routine: Callable[[Any], Any] = njit(**_INTERNAL, forceinline=False)
+inlined: Callable[[Any], Any] = njit(**_INTERNAL, forceinline=True)
+
+
+@intrinsic
+def keep_out_of_line(typing: Any) -> Any:
+    """Compile the calling function once and without unrolling: its loops are short."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.none(), emit
