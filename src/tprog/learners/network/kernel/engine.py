@@ -49,6 +49,7 @@ class KernelEngine:
             "saved": saved,
             "scratch": widest,
             "batch": records.BATCH_COLUMNS,
+            "visible": a.length,
             "logits": a.labels,
         }
         self._memory = {name: _vectors(height * count) for name, count in columns.items()} | {

@@ -21,7 +21,7 @@ from numba.extending import (
     type_callable,
 )
 
-from tprog.learners.network.kernel.lanes import LANES, as_lanes, lanes_type
+from tprog.learners.network.kernel.lanes import LANES, lanes_type, widen
 from tprog.learners.network.kernel.routines import inlined, intrinsic
 
 # For annotations.
@@ -115,7 +115,7 @@ def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     grid, _, given = signature.args
     if grid.cell == lanes_type:
-        value = as_lanes(context, builder, given, args[2])
+        value = widen(context, builder, given, args[2])
     else:
         value = context.cast(builder, args[2], given, grid.cell)
     builder.store(value, _indexed(context, builder, signature, args), align=FLOAT)

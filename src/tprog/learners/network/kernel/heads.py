@@ -10,32 +10,36 @@ from tprog.learners.network.architecture import (
     NO_MATCH,
     TIE_BREAK,
 )
-from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix
-from tprog.learners.network.kernel.lanes import exp, log, maximum, minimum, spread, where
-from tprog.learners.network.kernel.linear import category, fill, project, read, read_backward
+from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix, rows
+from tprog.learners.network.kernel.lanes import (
+    LEAST_EXPONENT,
+    exp,
+    log,
+    maximum,
+    minimum,
+    spread,
+    twins,
+    where,
+)
+from tprog.learners.network.kernel.linear import category, project, read, read_backward
 from tprog.learners.network.kernel.mlps import perceptron, perceptron_backward
-from tprog.learners.network.kernel.products import add_gradient, add_product, multiply
-from tprog.learners.network.kernel.records import PRESENT, Module, Net
-from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
-from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
+from tprog.learners.network.kernel.products import add_gradient, multiply, product
+from tprog.learners.network.kernel.records import Module, Net
+from tprog.learners.network.kernel.routines import inlined, routine
+from tprog.learners.network.kernel.sampling import noise, sample, sample_backward, visible_width
+from tprog.learners.network.kernel.twins import TwoRows, two_rows
 
-# A head saves sheets of k columns. After the three that it reads comes a branch for its predicate
-# or its scores; a gated head has both, and then the gate's sheets.
-QUERY = 0
-KEY = 1
-VALUE = 2
-FIRST_BRANCH = 3
-SECOND_BRANCH = 8
-MIXED = 13
-SLOPE = 14
-GATE = 15
-ASKED, PAIRS, SPARSE, SOFT, ATTENTION = range(5)
-# The gate's columns: its value, then a perceptron's space with the divergence as input.
+# A head saves sheets of k columns. One by scores alone needs no `MATCHES`, and a gated head keeps
+# its scores' part in the last four. `ASKED` is the query times the predicate or the scores.
+QUERY, KEY, VALUE, ASKED, SOFT, ATTENTION, MATCHES = range(7)
+ASKED_BY_SCORE, SOFT_BY_SCORE, DIFFERENCE, SLOPE = range(7, 11)
+# After its sheets come the gate's value and a perceptron's space, with the divergence as input.
+GATE = 11
 GATE_SPACE = GATE_UNITS + 3
 
 
 def head_columns(k: int, gated: bool) -> int:
-    return GATE * k + 1 + GATE_SPACE if gated else SECOND_BRANCH * k
+    return GATE * k + 1 + GATE_SPACE if gated else ASKED_BY_SCORE * k
 
 
 @inlined
@@ -50,167 +54,203 @@ def _square(space: Grid, index: int) -> Grid:
     return columns(space, index * space.cols, space.rows)
 
 
+@inlined
+def _bias(net: Net, i: int) -> TwoRows:
+    return two_rows(matrix(net.bias, 0, net.n, net.length), i)
+
+
+@inlined
+def _visible(net: Net, i: int) -> TwoRows:
+    return two_rows(activations(net.visible, net.n, net.n), i)
+
+
 @routine
-def _attend(net: Net, saved: Grid, branch: Grid, weights: int, by_score: bool, draw: int) -> None:
-    keep_out_of_line()
-    pairs = _square(branch, PAIRS)
-    z = _square(branch, SPARSE)
-    project(net, weights, _sheet(saved, QUERY), _sheet(branch, ASKED))
-    multiply(pairs, _sheet(branch, ASKED), _sheet(saved, KEY).T)
-    n = net.n
-    causal = net.causal
+def _logits_of_matches(net: Net, matches: Grid, logits: Grid, draws: Grid) -> None:
     scale = spread(1 / np.sqrt(net.k))
-    batch = activations(net.batch, n, 0)
-    draws = noise(net, draw)
-    bias = matrix(net.bias, 0, net.length, net.length)
-    for i in range(n):
-        width = i + 1 if causal else n
-        top = pairs[i, 0]
-        if by_score:
-            for j in range(width):
-                top = maximum(top, where(batch[j, PRESENT] > 0, pairs[i, j], top))
-        else:
-            matches = spread(0)
-            for j in range(width):
-                matches += pairs[i, j] * batch[j, PRESENT]
-            pairs[i, 0] += where(matches < NO_MATCH, 1, 0)
+    for i in range(0, net.n, 2):
+        width = visible_width(logits, i, net.causal)
+        match = two_rows(matches, i)
+        visible = _visible(net, i)
+        found = twins(0)
         for j in range(width):
-            if by_score:
-                logit = (pairs[i, j] - top) + TIE_BREAK * spread(bias[i, j])
-            else:
-                logit = log(pairs[i, j] + MATCH_FLOOR) + bias[i, j]
-            z[i, j] = where(batch[j, PRESENT] > 0, logit * scale + draws[i, j], FORBIDDEN)
-    sample(net, z, _square(branch, SOFT), _square(branch, ATTENTION), causal)
+            found += match[j] * visible[j]
+        # A query without a match attends to the start marker.
+        match[0] += where(found < NO_MATCH, 1, 0)
+        z = two_rows(logits, i)
+        bias = _bias(net, i)
+        draw = two_rows(draws, i)
+        for j in range(width):
+            logit = log(match[j] + MATCH_FLOOR) + bias[j]
+            z[j] = where(visible[j] > 0, logit * scale + draw[j], FORBIDDEN)
+
+
+@routine
+def _logits_of_scores(net: Net, scores: Grid, draws: Grid) -> None:
+    scale = spread(1 / np.sqrt(net.k))
+    for i in range(0, net.n, 2):
+        width = visible_width(scores, i, net.causal)
+        z = two_rows(scores, i)
+        visible = _visible(net, i)
+        top = z[0]
+        for j in range(1, width):
+            top = maximum(top, where(visible[j] > 0, z[j], FORBIDDEN))
+        bias = _bias(net, i)
+        draw = two_rows(draws, i)
+        for j in range(width):
+            # The tiny bias survives rounding only beside a best score of 0.
+            logit = (z[j] - top) + TIE_BREAK * bias[j]
+            z[j] = where(visible[j] > 0, logit * scale + draw[j], FORBIDDEN)
+
+
+@routine
+def _attend(net: Net, module: Module, saved: Grid, by_score: bool) -> None:
+    """Write the attention by predicate or by score."""
+    is_second = by_score and net.has_predicate
+    branch = _sheet(saved, ASKED_BY_SCORE - ASKED if is_second else 0)
+    draws = rows(noise(net, net.length if is_second else 0), 0, net.n)
+    asked = _sheet(branch, ASKED)
+    z = _square(branch, ATTENTION)
+    pairs = z if by_score else _square(saved, MATCHES)
+    project(net, module.score if by_score else module.predicate, _sheet(saved, QUERY), asked)
+    multiply(pairs, asked, _sheet(saved, KEY).T)
+    if by_score:
+        _logits_of_scores(net, z, draws)
+    else:
+        _logits_of_matches(net, pairs, z, draws)
+    sample(net, z, _square(branch, SOFT), net.causal)
 
 
 @routine
 def _attend_backward(
-    net: Net, saved: Grid, branch: Grid, weights: int, by_score: bool, d: Grid, d_reads: Grid
+    net: Net, module: Module, saved: Grid, by_score: bool, d: Grid, adds: bool
 ) -> None:
-    """From the gradient `d` of the attention, add the query's and key's to `d_reads`."""
-    keep_out_of_line()
-    sample_backward(net, _square(branch, SPARSE), _square(branch, SOFT), d, net.causal)
-    pairs = _square(branch, PAIRS)
-    scale = spread(1 / np.sqrt(net.k))
-    for j in range(d.cols):
-        for i in range(j if net.causal else 0, d.rows):
-            d[i, j] *= scale if by_score else scale / (pairs[i, j] + MATCH_FLOOR)
-    d_asked = _sheet(activations(net.scratch, net.n, net.k), FIRST_BRANCH + ASKED)
-    multiply(d_asked, d, _sheet(saved, KEY))
-    add_product(_sheet(d_reads, KEY), d.T, _sheet(branch, ASKED))
+    """From the gradient `d` of that attention, write or add the query's and the key's."""
     k = net.k
+    branch = _sheet(saved, ASKED_BY_SCORE - ASKED if by_score and net.has_predicate else 0)
+    sample_backward(net, _square(branch, SOFT), d, net.causal, 1 / np.sqrt(k))
+    if not by_score:
+        matches = _square(saved, MATCHES)
+        for j in range(d.cols):
+            for i in range(j if net.causal else 0, d.rows):
+                d[i, j] /= matches[i, j] + MATCH_FLOOR
+    scratch = activations(net.scratch, net.n, k)
+    d_asked = _sheet(scratch, ASKED)
+    weights = module.score if by_score else module.predicate
+    multiply(d_asked, d, _sheet(saved, KEY))
+    product(_sheet(scratch, KEY), d.T, _sheet(branch, ASKED), adds)
     add_gradient(matrix(net.gradients, weights, k, k), _sheet(saved, QUERY).T, d_asked)
-    add_product(_sheet(d_reads, QUERY), d_asked, matrix(net.weights, weights, k, k).T)
+    product(_sheet(scratch, QUERY), d_asked, matrix(net.weights, weights, k, k).T, adds)
 
 
 @routine
-def _measure_divergence(net: Net, attention: Grid, slope: Grid, divergence: Grid) -> None:
-    """Jensen-Shannon divergence from the reference attention, and its derivative `slope`."""
-    keep_out_of_line()
-    batch = activations(net.batch, net.n, 0)
+def _measure_divergence(net: Net, attention: Grid, slopes: Grid, divergence: Grid) -> None:
+    """Jensen-Shannon divergence from the reference attention, and its derivative."""
     share = spread(net.uniform_share)
-    for i in range(attention.rows):
-        width = i + 1 if net.causal else attention.cols
-        top = spread(0)
-        keys = spread(0)
-        twice = spread(0)
+    for i in range(0, attention.rows, 2):
+        width = visible_width(attention, i, net.causal)
+        p = two_rows(attention, i)
+        slope = two_rows(slopes, i)
+        visible = _visible(net, i)
+        top = twins(0)
+        keys = twins(0)
         for j in range(width):
-            top = maximum(top, attention[i, j])
-            keys += batch[j, PRESENT]
+            top = maximum(top, p[j])
+            keys += visible[j]
         low = share / maximum(keys, 1)
         high = low + (1 - share)
-        log_low = log(low + DIVERGENCE_FLOOR)
-        log_high = log(high + DIVERGENCE_FLOOR)
+        peaks = twins(0)
+        twice = twins(0)
         for j in range(width):
-            p = attention[i, j]
-            q = where(p == top, high, low * batch[j, PRESENT])
-            log_mean = log(0.5 * (p + q) + DIVERGENCE_FLOOR)
-            ratio = log(p + DIVERGENCE_FLOOR) - log_mean
-            twice += p * ratio + q * (where(p == top, log_high, log_low) - log_mean)
-            slope[i, j] = 0.5 * ratio
-        divergence[i, 0] = 0.5 * twice
+            q = where(p[j] == top, high, low * visible[j])
+            log_mean = log(0.5 * (p[j] + q) + DIVERGENCE_FLOOR)
+            peaks += where(p[j] == top, 1, 0)
+            twice -= q * log_mean
+            slope[j] = log_mean
+        for j in range(width):
+            ratio = log(p[j] + DIVERGENCE_FLOOR) - slope[j]
+            twice += p[j] * ratio
+            slope[j] = 0.5 * ratio
+        twice += peaks * high * log(high + DIVERGENCE_FLOOR)
+        twice += (keys - peaks) * low * log(low + DIVERGENCE_FLOOR)
+        two_rows(divergence, i)[0] = 0.5 * twice
 
 
 @routine
 def _gate(net: Net, module: Module, saved: Grid) -> None:
-    keep_out_of_line()
-    by_predicate = _square(saved, FIRST_BRANCH + ATTENTION)
-    by_score = _square(saved, SECOND_BRANCH + ATTENTION)
-    mixed = _square(saved, MIXED)
+    """Mix the scores' attention into the predicate's, and keep their difference."""
+    attention = _square(saved, ATTENTION)
     gate = columns(saved, GATE * net.k, 1)
-    space = columns(saved, GATE * net.k + 1, GATE_SPACE)
-    _measure_divergence(net, by_predicate, _square(saved, SLOPE), space)
+    space = columns(gate, 1, GATE_SPACE)
+    _measure_divergence(net, attention, _square(saved, SLOPE), space)
     perceptron(net, module, space, np.int64(1), gate)
     draws = noise(net, 2 * net.length)
-    for i in range(mixed.rows):
+    for i in range(gate.rows):
         against = (draws[i, 1] - draws[i, 0] - gate[i, 0]) * net.coldness
-        g = where(against > 55, 0, 1 / (1 + exp(minimum(against, 55))))
-        gate[i, 0] = g
-        for j in range(mixed.cols):
-            mixed[i, j] = g * by_predicate[i, j] + (1 - g) * by_score[i, j]
+        opened = 1 / (1 + exp(minimum(against, -LEAST_EXPONENT)))
+        gate[i, 0] = where(against > -LEAST_EXPONENT, 0, opened)
+    _attend(net, module, saved, np.bool_(True))
+    for i in range(0, gate.rows, 2):
+        g = two_rows(gate, i)[0]
+        mixed = two_rows(attention, i)
+        difference = two_rows(_square(saved, DIFFERENCE), i)
+        for j in range(visible_width(attention, i, net.causal)):
+            by_predicate = mixed[j]
+            by_score = difference[j]
+            mixed[j] = g * by_predicate + (1 - g) * by_score
+            difference[j] = by_predicate - by_score
 
 
 @routine
 def _gate_backward(net: Net, module: Module, saved: Grid, d: Grid, d_by_score: Grid) -> None:
     """Split the mixture's gradient `d`, leaving in it that of the predicate's attention."""
-    keep_out_of_line()
-    by_predicate = _square(saved, FIRST_BRANCH + ATTENTION)
-    by_score = _square(saved, SECOND_BRANCH + ATTENTION)
-    slope = _square(saved, SLOPE)
     gate = columns(saved, GATE * net.k, 1)
-    space = columns(saved, GATE * net.k + 1, GATE_SPACE)
     d_gate = columns(activations(net.scratch, net.n, 0), GATE * net.k, 1)
     d_space = columns(d_gate, 1, GATE_SPACE)
-    for i in range(d.rows):
-        g = gate[i, 0]
-        d_g = spread(0)
-        for j in range(i + 1 if net.causal else d.cols):
-            d_g += d[i, j] * (by_predicate[i, j] - by_score[i, j])
-            d_by_score[i, j] = (1 - g) * d[i, j]
-        d_gate[i, 0] = g * (1 - g) * net.coldness * d_g
-    perceptron_backward(net, module, space, d_space, np.int64(1), d_gate)
-    for i in range(d.rows):
-        for j in range(i + 1 if net.causal else d.cols):
-            d[i, j] = gate[i, 0] * d[i, j] + d_space[i, 0] * slope[i, j]
+    for i in range(0, d.rows, 2):
+        g = two_rows(gate, i)[0]
+        d_mixed = two_rows(d, i)
+        d_scored = two_rows(d_by_score, i)
+        difference = two_rows(_square(saved, DIFFERENCE), i)
+        d_g = twins(0)
+        for j in range(visible_width(d, i, net.causal)):
+            d_g += d_mixed[j] * difference[j]
+            d_scored[j] = (1 - g) * d_mixed[j]
+        two_rows(d_gate, i)[0] = g * (1 - g) * net.coldness * d_g
+    perceptron_backward(net, module, columns(gate, 1, GATE_SPACE), d_space, np.int64(1), d_gate)
+    for i in range(0, d.rows, 2):
+        g = two_rows(gate, i)[0]
+        d_divergence = two_rows(d_space, i)[0]
+        d_mixed = two_rows(d, i)
+        slope = two_rows(_square(saved, SLOPE), i)
+        for j in range(visible_width(d, i, net.causal)):
+            d_mixed[j] = g * d_mixed[j] + d_divergence * slope[j]
 
 
 @routine
 def head(net: Net, module: Module) -> None:
-    keep_out_of_line()
     saved = columns(activations(net.saved, net.n, 0), module.saved, net.k)
     options = module.categories
-    gated = net.has_predicate and net.has_score
     read(net, module.reads, np.int64(3), options, np.int64(0), columns(saved, 0, 3 * net.k))
-    weights = module.predicate if net.has_predicate else module.score
-    _attend(net, saved, _sheet(saved, FIRST_BRANCH), weights, not net.has_predicate, np.int64(0))
-    if gated:
-        _attend(net, saved, _sheet(saved, SECOND_BRANCH), module.score, bool(gated), net.length)
+    _attend(net, module, saved, not net.has_predicate)
+    if net.has_predicate and net.has_score:
         _gate(net, module, saved)
-    attention = _square(saved, MIXED if gated else FIRST_BRANCH + ATTENTION)
-    multiply(category(net.stream, net, module.writes), attention, _sheet(saved, VALUE))
+    out = category(net.stream, net, module.writes)
+    multiply(out, _square(saved, ATTENTION), _sheet(saved, VALUE))
 
 
 @routine
 def head_backward(net: Net, module: Module) -> None:
-    keep_out_of_line()
     saved = columns(activations(net.saved, net.n, 0), module.saved, net.k)
     scratch = activations(net.scratch, net.n, net.k)
-    options = module.categories
-    gated = net.has_predicate and net.has_score
+    gated = bool(net.has_predicate and net.has_score)
     d_out = category(net.stream_gradient, net, module.writes)
-    d = _square(scratch, FIRST_BRANCH + PAIRS)
-    attention = _square(saved, MIXED if gated else FIRST_BRANCH + ATTENTION)
+    d = _square(scratch, ATTENTION)
     multiply(d, d_out, _sheet(saved, VALUE).T)
-    multiply(_sheet(scratch, VALUE), attention.T, d_out)
-    d_by_score = _square(scratch, MIXED)
-    fill(columns(scratch, 0, 2 * net.k), 0.0)
+    multiply(_sheet(scratch, VALUE), _square(saved, ATTENTION).T, d_out)
     if gated:
+        d_by_score = _square(scratch, DIFFERENCE)
         _gate_backward(net, module, saved, d, d_by_score)
-    weights = module.predicate if net.has_predicate else module.score
-    first = _sheet(saved, FIRST_BRANCH)
-    _attend_backward(net, saved, first, weights, not net.has_predicate, d, scratch)
-    if gated:
-        second = _sheet(saved, SECOND_BRANCH)
-        _attend_backward(net, saved, second, module.score, bool(gated), d_by_score, scratch)
+        _attend_backward(net, module, saved, np.bool_(True), d_by_score, np.bool_(False))
+    _attend_backward(net, module, saved, not net.has_predicate, d, gated)
     d_reads = columns(scratch, 0, 3 * net.k)
-    read_backward(net, module.reads, np.int64(3), options, np.int64(0), d_reads)
+    read_backward(net, module.reads, np.int64(3), module.categories, np.int64(0), d_reads)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tprog.learners.network.kernel.grid import activations, columns, lane, matrix
-from tprog.learners.network.kernel.lanes import LANES, where
+from tprog.learners.network.kernel.lanes import LANES, spread, where
 from tprog.learners.network.kernel.linear import category, fill, number
 from tprog.learners.network.kernel.records import (
     GUESS,
@@ -15,12 +15,12 @@ from tprog.learners.network.kernel.records import (
     Module,
     Net,
 )
-from tprog.learners.network.kernel.routines import keep_out_of_line, routine
+from tprog.learners.network.kernel.routines import routine
 from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
 
 
 def embedding_columns(k: int) -> int:
-    return 2 * k
+    return k
 
 
 @routine
@@ -33,7 +33,6 @@ def load_tile(
     weights: np.ndarray,
 ) -> None:
     """Put the `chosen` examples in the lanes. A lane with -1 holds a lone unscored marker."""
-    keep_out_of_line()
     n = 1
     for index in range(LANES):
         if chosen[index] >= 0:
@@ -58,13 +57,16 @@ def load_tile(
         for i in range(n):
             token[i, c] = where(batch[i, TOKEN] == c, 1, 0)
             position[i, c] = 1 if i == c else 0
+    visible = activations(net.visible, n, n)
+    for j in range(n):
+        for i in range(n):
+            visible[i, j] = spread(0) if net.causal and j > i else batch[j, PRESENT]
     fill(number(net.stream, net, np.int64(0)), 1.0)
 
 
 @routine
 def store_guesses(net: Net, chosen: np.ndarray, guesses: np.ndarray) -> None:
     """Write the tile's labels to the `chosen` rows of `guesses` [examples, length]."""
-    keep_out_of_line()
     for index in range(LANES):
         if chosen[index] >= 0:
             cells = lane(activations(net.batch, net.n, 0), index)
@@ -74,10 +76,9 @@ def store_guesses(net: Net, chosen: np.ndarray, guesses: np.ndarray) -> None:
 
 @routine
 def embed(net: Net, module: Module) -> None:
-    keep_out_of_line()
     n = net.n
     k = net.k
-    z = columns(activations(net.saved, n, 0), module.saved, k)
+    z = category(net.stream, net, module.writes)
     table = matrix(net.parameters, net.dense_end + module.writes * k, net.words, net.embeddings * k)
     for index in range(LANES):
         batch = lane(activations(net.batch, n, 0), index)
@@ -87,17 +88,16 @@ def embed(net: Net, module: Module) -> None:
             word = int(batch[i, TOKEN])
             for c in range(k):
                 logits[i, c] = table[word, c] + draws[i, c]
-    sample(net, z, columns(z, k, k), category(net.stream, net, module.writes), np.int64(0))
+    sample(net, z, columns(activations(net.saved, n, 0), module.saved, k), np.int64(0))
 
 
 @routine
 def embed_backward(net: Net, module: Module) -> None:
-    keep_out_of_line()
     n = net.n
     k = net.k
-    z = columns(activations(net.saved, n, 0), module.saved, k)
+    soft = columns(activations(net.saved, n, 0), module.saved, k)
     d = category(net.stream_gradient, net, module.writes)
-    sample_backward(net, z, columns(z, k, k), d, np.int64(0))
+    sample_backward(net, soft, d, np.int64(0), 1.0)
     table = matrix(net.gradients, net.dense_end + module.writes * k, net.words, net.embeddings * k)
     for index in range(LANES):
         batch = lane(activations(net.batch, n, 0), index)

@@ -2,7 +2,7 @@
 
 import operator
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -29,9 +29,10 @@ def cpu_features() -> str:
 
 LANES = 16 if "+avx512f" in cpu_features() else 8
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-# For annotations: inside compiled code, a value of `LANES` floats.
+# For annotations: inside compiled code, a value of `LANES` floats, and two such side by side.
+# Twins do the arithmetic of two rows at once, so that the processor need not wait for either.
 Lanes = Any
+Twins = Any
 
 
 class _Vector(types.Type):
@@ -47,21 +48,31 @@ class _VectorModel(models.PrimitiveModel):
 
 
 lanes_type = _Vector(f"lanes{LANES}", FLOATS)
-_mask_type = _Vector(f"mask{LANES}", ir.VectorType(ir.IntType(1), LANES))
+twins_type = _Vector(f"twins{LANES}", ir.VectorType(ir.FloatType(), 2 * LANES))
+_MASKS = {
+    kind: _Vector(f"mask({kind})", ir.VectorType(ir.IntType(1), kind.llvm_type.count))
+    for kind in (lanes_type, twins_type)
+}
 
 
-def _pick(builder: Any, first: Any, second: Any, indices: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(indices)), indices)
+def shuffle(builder: Any, first: Any, second: Any, indices: Sequence[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(indices)), list(indices))
     return builder.shuffle_vector(first, second, mask)
 
 
-def as_lanes(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    """Emit the code that copies a number to every lane."""
-    if kind == lanes_type:
+def widen(context: Any, builder: Any, kind: Any, value: Any, wider: _Vector = lanes_type) -> Any:
+    """Emit the code that copies a number to every lane, or `Lanes` to both twins."""
+    if kind == wider:
         return value
+    if kind == lanes_type:
+        return shuffle(builder, value, value, range(2 * LANES))
     number = context.cast(builder, value, kind, types.float32)
     one = builder.insert_element(FLOATS(ir.Undefined), number, ir.IntType(32)(0))
-    return _pick(builder, one, one, [0] * LANES)
+    return shuffle(builder, one, one, [0] * wider.llvm_type.count)
+
+
+def _widest(*kinds: Any) -> _Vector:
+    return twins_type if twins_type in kinds else lanes_type
 
 
 def maximum(a: Lanes, b: Lanes) -> Lanes:
@@ -72,18 +83,21 @@ def minimum(a: Lanes, b: Lanes) -> Lanes:
     """The smaller in each lane; compiled code only."""
 
 
-def _binary(function: Any, result: _Vector, emit: Callable[[Any, Any, Any], Any]) -> None:
+def _binary(function: Any, emit: Callable[[Any, Any, Any], Any], compares: bool = False) -> None:
     @type_callable(function)
     def _type(context: Any) -> Any:
         def typer(a: Any, b: Any) -> Any:
-            fits = all(x == lanes_type or isinstance(x, types.Number) for x in (a, b))
-            return result if fits and lanes_type in (a, b) else None
+            vectors = [x for x in (a, b) if not isinstance(x, types.Number)]
+            if not vectors or not all(x in _MASKS for x in vectors):
+                return None
+            return _MASKS[_widest(a, b)] if compares else _widest(a, b)
 
         return typer
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(signature.args, args, strict=True)
-        return emit(builder, *(as_lanes(context, builder, *pair) for pair in pairs))
+        wider = _widest(*signature.args)
+        return emit(builder, *(widen(context, builder, *pair, wider) for pair in pairs))
 
     for pair in ((_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector)):
         lower_builtin(function, *pair)(lower)
@@ -104,32 +118,67 @@ def _selection(symbol: str) -> Callable[[Any, Any, Any], Any]:
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _prefix in ("", "i"):
-        _binary(getattr(operator, _prefix + _name), lanes_type, _arithmetic(_instruction))
+        _binary(getattr(operator, _prefix + _name), _arithmetic(_instruction))
 for _name, _symbol in {"lt": "<", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _binary(getattr(operator, _name), _mask_type, _comparison(_symbol))
-_binary(maximum, lanes_type, _selection(">"))
-_binary(minimum, lanes_type, _selection("<"))
+    _binary(getattr(operator, _name), _comparison(_symbol), compares=True)
+_binary(maximum, _selection(">"))
+_binary(minimum, _selection("<"))
 
 
 @intrinsic
 def spread(typing: Any, number: Any) -> Any:
     """A number in every lane."""
-    return lanes_type(number), lambda c, builder, sig, args: as_lanes(c, builder, number, args[0])
+    return lanes_type(number), lambda c, builder, sig, args: widen(c, builder, number, args[0])
+
+
+@intrinsic
+def twins(typing: Any, number: Any) -> Any:
+    """A number in every lane of both twins."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return widen(context, builder, number, args[0], twins_type)
+
+    return twins_type(number), emit
+
+
+def _call(builder: Any, name: str, vector: Any) -> Any:
+    kind = ir.FunctionType(vector.type, [vector.type])
+    function = cgutils.get_or_insert_function(
+        builder.module, kind, f"{name}.v{vector.type.count}f32"
+    )
+    return builder.call(function, [vector])
+
+
+@intrinsic
+def absolute(typing: Any, value: Any) -> Any:
+    return value(value), lambda c, builder, sig, args: _call(builder, "llvm.fabs", args[0])
+
+
+@intrinsic
+def _held(typing: Any, number: Any) -> Any:
+    """A constant that stays in a register. LLVM would fetch a plain one at every use."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "llvm.arithmetic.fence", widen(context, builder, number, args[0]))
+
+    return lanes_type(number), emit
 
 
 @intrinsic
 def where(typing: Any, mask: Any, then: Any, otherwise: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = as_lanes(context, builder, then, args[1])
-        return builder.select(args[0], first, as_lanes(context, builder, otherwise, args[2]))
+    result = twins_type if mask == _MASKS[twins_type] else lanes_type
 
-    return lanes_type(mask, then, otherwise), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = widen(context, builder, then, args[1], result)
+        return builder.select(args[0], first, widen(context, builder, otherwise, args[2], result))
+
+    return result(mask, then, otherwise), emit
 
 
 @intrinsic
 def any_lane(typing: Any, mask: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], ir.IntType(LANES))
+        bits = builder.bitcast(args[0], ir.IntType(mask.llvm_type.count))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(mask), emit
@@ -139,7 +188,7 @@ def _fold(builder: Any, vector: Any, width: int) -> Any:
     """Add the halves of a vector until `width` lanes are left."""
     while (size := vector.type.count) > width:
         halves = (list(range(size // 2)), list(range(size // 2, size)))
-        vector = builder.fadd(*(_pick(builder, vector, vector, half) for half in halves))
+        vector = builder.fadd(*(shuffle(builder, vector, vector, half) for half in halves))
     return vector
 
 
@@ -152,7 +201,7 @@ def four_totals(builder: Any, vectors: list[Any]) -> Any:
             [at + i % 4 + i // 4 * LANES for at in range(0, LANES, 4) for i in side]
             for side in (left, right)
         )
-        return builder.fadd(*(_pick(builder, first, second, side) for side in sides))
+        return builder.fadd(*(shuffle(builder, first, second, side) for side in sides))
 
     pairs = [join(vectors[at], vectors[at + 1], (0, 1, 4, 5), (2, 3, 6, 7)) for at in (0, 2)]
     return _fold(builder, join(pairs[0], pairs[1], (0, 2, 4, 6), (1, 3, 5, 7)), 4)
@@ -168,52 +217,67 @@ def total(typing: Any, value: Any) -> Any:
     return types.float32(value), emit
 
 
+def _bits(builder: Any, vector: Any) -> Any:
+    return builder.bitcast(vector, ir.VectorType(ir.IntType(32), vector.type.count))
+
+
+_MANTISSA_BITS = 23
+
+
 @intrinsic
 def _add_to_exponent(typing: Any, value: Any, low_bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits, power = (builder.bitcast(arg, _INTEGERS) for arg in args)
-        shifted = builder.shl(power, _INTEGERS([23] * LANES))
-        return builder.bitcast(builder.add(bits, shifted), FLOATS)
+        bits, power = (_bits(builder, arg) for arg in args)
+        shifted = builder.shl(power, bits.type([_MANTISSA_BITS] * bits.type.count))
+        return builder.bitcast(builder.add(bits, shifted), value.llvm_type)
 
-    return lanes_type(value, low_bits), emit
+    return value(value, low_bits), emit
 
 
 @intrinsic
-def _split_exponent(typing: Any, value: Any) -> Any:
-    """(m, e) with value = m * 2**e and m between the square roots of a half and of two."""
+def _split_exponent(typing: Any, value: Any, least: Any) -> Any:
+    """(m, e) with value = m * 2**e and m between `least` and its double."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], _INTEGERS)
-        shift = _INTEGERS([23] * LANES)
-        power = builder.ashr(builder.sub(bits, _INTEGERS([0x3F3504F3] * LANES)), shift)
-        mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), FLOATS)
-        parts = [mantissa, builder.sitofp(power, FLOATS)]
+        bits = _bits(builder, args[0])
+        offset = _bits(builder, widen(context, builder, least, args[1], value))
+        shift = bits.type([_MANTISSA_BITS] * bits.type.count)
+        power = builder.ashr(builder.sub(bits, offset), shift)
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), value.llvm_type)
+        parts = [mantissa, builder.sitofp(power, value.llvm_type)]
         return context.make_tuple(builder, signature.return_type, parts)
 
-    return types.UniTuple(lanes_type, 2)(value), emit
+    return types.UniTuple(value, 2)(value, least), emit
 
 
 _LN2 = 0.6931471805599453
 # Adding this leaves the nearest integer in a float's lowest bits.
-_ROUNDER = 1.5 * 2**23
+_ROUNDER = 1.5 * 2**_MANTISSA_BITS
+# Below this, `exp` is exactly 0. A head's `MATCH_FLOOR` is ten thousand times what is lost.
+LEAST_EXPONENT = -55
 
 
 @inlined
 def exp(x: Lanes) -> Lanes:
-    """For x up to 80. Exactly 0 below -55, so that cold choices can be skipped."""
-    rounded = x * (1 / _LN2) + _ROUNDER
-    r = x - (rounded - _ROUNDER) * _LN2
-    series = 1 + r * (1 + r * (0.49999 + r * (0.166667 + r * (0.0419175 + r * 0.00833333))))
-    return where(x < -55, 0, _add_to_exponent(series, rounded))
+    """For x up to 80."""
+    rounder = _held(_ROUNDER)
+    one = _held(1.0)
+    rounded = x * _held(1 / _LN2) + rounder
+    r = x - (rounded - rounder) * _held(_LN2)
+    high = _held(0.166667) + r * (_held(0.0419175) + r * _held(0.00833333))
+    series = one + r * (one + r * (_held(0.49999) + r * high))
+    return where(x < _held(LEAST_EXPONENT), 0, _add_to_exponent(series, rounded))
 
 
 @inlined
 def log(x: Lanes) -> Lanes:
     """For positive x."""
-    mantissa, power = _split_exponent(x)
-    s = (mantissa - 1) / (mantissa + 1)
+    one = _held(1.0)
+    mantissa, power = _split_exponent(x, _held(0.5**0.5))
+    s = (mantissa - one) / (mantissa + one)
     square = s * s
-    return power * _LN2 + s * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7))))
+    series = _held(2.0) + square * (_held(0.66653427) + square * _held(0.41287517))
+    return power * _held(_LN2) + s * series
 
 
 # Flush-to-zero and denormals-are-zero, in x86's control register.

@@ -16,7 +16,7 @@ from tprog.learners.network.kernel.grid import (
 from tprog.learners.network.kernel.lanes import Lanes, spread, total
 from tprog.learners.network.kernel.products import add_gradient, multiply
 from tprog.learners.network.kernel.records import Net
-from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
+from tprog.learners.network.kernel.routines import inlined, routine
 
 Three = tuple[Lanes, Lanes, Lanes]
 # A read ignores an option of less weight. That is far below a float's precision beside 1, and a
@@ -66,7 +66,6 @@ def _side_by_side(address: int, net: Net, first: int, width: int, count: int) ->
 @routine
 def _weighty_options(net: Net, choices: Grid) -> Grid:
     """The columns in which any choice has weight. Once training is cold, they are few."""
-    keep_out_of_line()
     options = indices(net.options, choices.cols)
     count = 0
     for option in range(choices.cols):
@@ -84,7 +83,6 @@ def read(net: Net, at: int, count: int, options: int, first: int, out: Grid) -> 
 
     `out` gets the mixtures side by side.
     """
-    keep_out_of_line()
     width = out.cols // count
     choices = matrix(net.weights, at, count, options)
     weighty = _weighty_options(net, choices)
@@ -134,7 +132,6 @@ def read_backward(net: Net, at: int, count: int, options: int, first: int, d_out
 
     An option's logit gets a gradient in proportion to its weight, so the same ones are skipped.
     """
-    keep_out_of_line()
     width = d_out.cols // count
     choices = matrix(net.weights, at, count, options)
     d_choices = matrix(net.gradients, at, count, options)

@@ -8,6 +8,7 @@ from tprog.learners.network.kernel.grid import (
     Grid,
     activations,
     columns,
+    flat,
     indices,
     matrix,
     pick_columns,
@@ -18,7 +19,7 @@ from tprog.learners.network.kernel.lanes import any_lane, maximum, spread, where
 from tprog.learners.network.kernel.linear import category, fill, project, read, read_backward
 from tprog.learners.network.kernel.products import add_gradient, multiply
 from tprog.learners.network.kernel.records import MLP, Module, Net
-from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
+from tprog.learners.network.kernel.routines import inlined, routine
 from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
 
 # A perceptron notes how many of its units fired anywhere in the tile, which, and then its bias row.
@@ -26,7 +27,7 @@ UNIT_NOTES = MLP_UNITS + 2
 
 
 def mlp_columns(k: int, width: int) -> int:
-    return 2 * k + 2 * width + MLP_UNITS + 2
+    return k + 2 * width + MLP_UNITS + 2
 
 
 @inlined
@@ -38,55 +39,49 @@ def _notes(net: Net, module: Module) -> Grid:
 def perceptron(net: Net, module: Module, space: Grid, inputs: int, out: Grid) -> None:
     """One ReLU layer and a linear one. `space` is the inputs, a 1, the hidden units and a 1.
 
-    Training silences most units, and one that is 0 throughout the tile is skipped from here on.
+    Training silences most units, and one that is 0 throughout the tile gets no column.
     """
-    keep_out_of_line()
     units = space.cols - inputs - 2
-    hidden = columns(space, inputs + 1, units + 1)
     fill(columns(space, inputs, 1), 1.0)
-    fill(columns(hidden, units, 1), 1.0)
     potentials = activations(net.scratch, net.n, units)
     project(net, module.hidden, columns(space, 0, inputs + 1), potentials)
+    hidden = columns(space, inputs + 1, units)
     notes = _notes(net, module)
     count = 0
     for unit in range(units):
         top = spread(0)
         for i in range(hidden.rows):
-            top = maximum(top, potentials[i, unit])
+            activity = maximum(potentials[i, unit], 0)
+            hidden[i, count] = activity
+            top = maximum(top, activity)
         notes[1 + count, 0] = unit
         count += 1 if any_lane(top > 0) else 0
     notes[0, 0] = count
     notes[1 + count, 0] = units
-    for index in range(count):
-        unit = notes[1 + index, 0]
-        for i in range(hidden.rows):
-            hidden[i, unit] = maximum(potentials[i, unit], 0)
-    with_bias = rows(notes, 1, count + 1)
+    fill(columns(hidden, count, 1), 1.0)
     output = matrix(net.weights, module.output, units + 1, out.cols)
-    multiply(out, pick_columns(hidden, with_bias), pick_rows(output, with_bias))
+    multiply(out, columns(hidden, 0, count + 1), pick_rows(output, rows(notes, 1, count + 1)))
 
 
 @routine
 def perceptron_backward(
     net: Net, module: Module, space: Grid, d_space: Grid, inputs: int, d_out: Grid
 ) -> None:
-    keep_out_of_line()
     units = space.cols - inputs - 2
     notes = _notes(net, module)
     fired = rows(notes, 1, notes[0, 0])
     with_bias = rows(notes, 1, fired.rows + 1)
-    hidden = columns(space, inputs + 1, units + 1)
+    hidden = columns(space, inputs + 1, with_bias.rows)
     output = matrix(net.weights, module.output, units, d_out.cols)
     d_output = matrix(net.gradients, module.output, units + 1, d_out.cols)
-    add_gradient(pick_rows(d_output, with_bias), pick_columns(hidden, with_bias).T, d_out)
-    # Only the units that fired have a column here.
+    add_gradient(pick_rows(d_output, with_bias), hidden.T, d_out)
     d_hidden = columns(d_space, inputs, fired.rows)
     multiply(d_hidden, d_out, pick_rows(output, fired).T)
-    for index in range(fired.rows):
-        unit = fired[index, 0]
-        for i in range(hidden.rows):
-            # As a choice this compiles to a masked store, which is very slow on AMD processors.
-            d_hidden[i, index] *= where(hidden[i, unit] > 0, 1, 0)
+    cells = flat(hidden)
+    d_cells = flat(d_hidden)
+    for cell in range(d_cells.rows):
+        # As a choice this compiles to a masked store, which is very slow on AMD processors.
+        d_cells[cell, 0] *= where(cells[cell, 0] > 0, 1, 0)
     first = matrix(net.weights, module.hidden, inputs, units)
     d_first = matrix(net.gradients, module.hidden, inputs + 1, units)
     add_gradient(pick_columns(d_first, fired), columns(space, 0, inputs + 1).T, d_hidden)
@@ -103,30 +98,28 @@ def _source(net: Net, module: Module) -> tuple[int, int, int]:
 
 @routine
 def mlp(net: Net, module: Module) -> None:
-    keep_out_of_line()
     k = net.k
     options, first, width = _source(net, module)
     saved = columns(activations(net.saved, net.n, 0), module.saved, 0)
-    z = columns(saved, 0, k)
-    space = columns(saved, 2 * k, 2 * width + MLP_UNITS + 2)
+    z = category(net.stream, net, module.writes)
+    space = columns(saved, k, 2 * width + MLP_UNITS + 2)
     read(net, module.reads, np.int64(2), options, first, columns(space, 0, 2 * width))
     perceptron(net, module, space, 2 * width, z)
     draws = noise(net, np.int64(0))
     for c in range(k):
         for i in range(z.rows):
             z[i, c] += draws[i, c]
-    sample(net, z, columns(saved, k, k), category(net.stream, net, module.writes), np.int64(0))
+    sample(net, z, columns(saved, 0, k), np.int64(0))
 
 
 @routine
 def mlp_backward(net: Net, module: Module) -> None:
-    keep_out_of_line()
     k = net.k
     options, first, width = _source(net, module)
     saved = columns(activations(net.saved, net.n, 0), module.saved, 0)
-    space = columns(saved, 2 * k, 2 * width + MLP_UNITS + 2)
+    space = columns(saved, k, 2 * width + MLP_UNITS + 2)
     d_space = activations(net.scratch, net.n, space.cols)
     d_out = category(net.stream_gradient, net, module.writes)
-    sample_backward(net, columns(saved, 0, k), columns(saved, k, k), d_out, np.int64(0))
+    sample_backward(net, columns(saved, 0, k), d_out, np.int64(0), 1.0)
     perceptron_backward(net, module, space, d_space, 2 * width, d_out)
     read_backward(net, module.reads, np.int64(2), options, first, columns(d_space, 0, 2 * width))

@@ -3,6 +3,7 @@
 A block's shape must be known when compiling, so these loops are emitted as LLVM code.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -13,12 +14,13 @@ from numba import types
 from numba.core import cgutils
 
 from tprog.learners.network.kernel.grid import FLOAT, Cells, Grid
-from tprog.learners.network.kernel.lanes import FLOATS, LANES, as_lanes, four_totals
-from tprog.learners.network.kernel.routines import inlined, intrinsic, keep_out_of_line, routine
+from tprog.learners.network.kernel.lanes import FLOATS, LANES, four_totals, widen
+from tprog.learners.network.kernel.routines import inlined, intrinsic, routine
 
 # The widths of blocks, by height. Twelve sums and their operands fill AVX2's sixteen registers.
 _PRODUCT_BLOCKS = {4: (3, 2, 1), 3: (4, 2, 1), 2: (4, 2, 1), 1: (4, 1)}
 _GRADIENT_BLOCKS = {3: (4, 3, 2, 1), 2: (4, 2, 1), 1: (4, 1)}
+_FUSED = ("contract",)
 _FOUR_FLOATS = ir.VectorType(ir.FloatType(), 4)
 _ZERO = FLOATS([0.0] * LANES)
 
@@ -41,12 +43,20 @@ def _block(context: Any, builder: Any, a: Cells, b: Cells, rows: list, cols: lis
     for variable in sums:
         builder.store(_ZERO, variable)
     with cgutils.for_range(builder, a.cols) as inner:
-        left = [builder.load(a.at(i, inner.index), align=FLOAT) for i in rows]
-        right = [builder.load(b.at(inner.index, j), align=FLOAT) for j in cols]
-        right = [as_lanes(context, builder, b.cell, value) for value in right]
-        for variable, (x, y) in zip(sums, itertools.product(left, right), strict=True):
-            term = builder.fmul(x, y, flags=("contract",))
-            builder.store(builder.fadd(builder.load(variable), term, flags=("contract",)), variable)
+
+        @functools.cache
+        def operand(grid: Cells, i: Any, j: Any) -> Any:
+            return widen(context, builder, grid.cell, builder.load(grid.at(i, j), align=FLOAT))
+
+        # The shorter side's operands stay in registers, while the longer side's pass through one.
+        terms = list(zip(itertools.product(rows, cols), sums, strict=True))
+        if len(cols) > len(rows):
+            terms.sort(key=lambda term: cols.index(term[0][1]))
+        for (i, j), variable in terms:
+            term = builder.fmul(
+                operand(a, i, inner.index), operand(b, inner.index, j), flags=_FUSED
+            )
+            builder.store(builder.fadd(builder.load(variable), term, flags=_FUSED), variable)
     return sums
 
 
@@ -101,25 +111,18 @@ def _emit_gradient(typing: Any, out: Any, a: Any, b: Any) -> Any:
 
 
 @routine
-def _product(out: Grid, a: Grid, b: Grid, adds: bool) -> None:
-    keep_out_of_line()
+def product(out: Grid, a: Grid, b: Grid, adds: bool) -> None:
+    """Write or add a @ b to `out`, where b holds weights or activations."""
     _emit_product(out, a, b, adds)
 
 
 @inlined
 def multiply(out: Grid, a: Grid, b: Grid) -> None:
-    """out = a @ b, where b holds weights or activations."""
-    _product(out, a, b, np.bool_(False))
-
-
-@inlined
-def add_product(out: Grid, a: Grid, b: Grid) -> None:
-    """out += a @ b"""
-    _product(out, a, b, np.bool_(True))
+    """out = a @ b"""
+    product(out, a, b, np.bool_(False))
 
 
 @routine
 def add_gradient(out: Grid, a: Grid, b: Grid) -> None:
     """out += a @ b, summed over the lanes into a `matrix`."""
-    keep_out_of_line()
     _emit_gradient(out, a, b)

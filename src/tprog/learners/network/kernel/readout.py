@@ -2,10 +2,10 @@
 
 from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix
 from tprog.learners.network.kernel.lanes import exp, log, maximum, spread, total, where
-from tprog.learners.network.kernel.linear import fill, project_backward
-from tprog.learners.network.kernel.products import add_product
+from tprog.learners.network.kernel.linear import project_backward
+from tprog.learners.network.kernel.products import product
 from tprog.learners.network.kernel.records import GUESS, POOLING, TARGET, WEIGHT, Net
-from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
+from tprog.learners.network.kernel.routines import inlined, routine
 
 # The readout takes so many columns of the stream at a time, so that their weights stay in cache.
 _COLUMNS_AT_ONCE = 60
@@ -20,16 +20,14 @@ def _part(net: Net, stream: int, first: int) -> Grid:
 @routine
 def score(net: Net) -> None:
     """Add the tile to `net.loss`, note its labels, and leave the gradient in the logits' place."""
-    keep_out_of_line()
     n = net.n
     labels = net.labels
     batch = activations(net.batch, n, 0)
     logits = activations(net.logits, n, labels)
-    fill(logits, 0.0)
     for first in range(0, net.stream_width, _COLUMNS_AT_ONCE):
         part = _part(net, net.stream, first)
         weights = matrix(net.weights, net.readout + first * labels, part.cols, labels)
-        add_product(logits, part, weights)
+        product(logits, part, weights, first > 0)
     if net.classifies:
         for label in range(labels):
             mean = spread(0)
@@ -64,7 +62,6 @@ def score(net: Net) -> None:
 @routine
 def score_backward(net: Net) -> None:
     """The readout sees every variable, so this starts the gradient of the whole stream."""
-    keep_out_of_line()
     d_logits = activations(net.logits, net.n, net.labels)
     for first in range(0, net.stream_width, _COLUMNS_AT_ONCE):
         part = _part(net, net.stream, first)

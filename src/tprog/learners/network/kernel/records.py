@@ -37,7 +37,7 @@ NET = np.dtype(
     # Addresses of flat vectors: `weights` are the parameters with choices sampled.
     + _fields(np.int64, "parameters weights gradients bias sinusoids")
     # Addresses of activations. `scratch` holds one module's gradients, laid out as it saves.
-    + _fields(np.int64, "stream stream_gradient saved scratch batch logits choices")
+    + _fields(np.int64, "stream stream_gradient saved scratch batch visible logits choices")
     # Addresses of indices: the options of the running read, and each perceptron's live units.
     + _fields(np.int64, "options units")
     # What changes as it runs: the tile's length, and the address of the module's noise.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from numba import extending, njit, types
+from numba import extending, njit
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -20,6 +20,14 @@ LEAN: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": 
 
 class _Fragment(JITCodeLibrary):
     """Unoptimised LLVM code, for a caller to link in."""
+
+    attributes: tuple[str, ...] = ()
+
+    def add_ir_module(self, ir_module: Any) -> None:
+        for function in ir_module.functions:
+            for attribute in () if function.is_declaration else self.attributes:
+                function.attributes.add(attribute)
+        super().add_ir_module(ir_module)
 
     @property
     def codegen(self) -> Any:
@@ -39,7 +47,16 @@ class _Fragment(JITCodeLibrary):
 class _FragmentCompiler(Compiler):
     def compile_extra(self, func: Any) -> Any:
         self.state.library = _Fragment(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.attributes = func.llvm_attributes
         return super().compile_extra(func)
+
+
+def _fragment(*attributes: str, **options: Any) -> Callable[[Any], Any]:
+    def decorate(function: Any) -> Any:
+        function.llvm_attributes = attributes
+        return njit(**_INTERNAL, **options)(function)
+
+    return decorate
 
 
 _INTERNAL = LEAN | {
@@ -47,18 +64,9 @@ _INTERNAL = LEAN | {
     "no_rewrites": True,
     "pipeline_class": _FragmentCompiler,
 }
-# A routine is compiled anew for each literal that it is passed, so callers write `np.int64(0)`.
-routine: Callable[[Any], Any] = njit(**_INTERNAL, forceinline=False)
-inlined: Callable[[Any], Any] = njit(**_INTERNAL, forceinline=True)
-
-
-@intrinsic
-def keep_out_of_line(typing: Any) -> Any:
-    """Compile the calling function once and without unrolling: its loops are short."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.function.attributes.add("noinline")
-        builder.function.attributes.add("optsize")
-        return context.get_dummy_value()
-
-    return types.none(), emit
+# Loops over `Lanes` are short, and "optsize" keeps LLVM from unrolling them. A routine is compiled
+# anew for each literal that it is passed, so callers write `np.int64(0)`.
+routine = _fragment("noinline", "optsize", fastmath=False)
+inlined = _fragment("alwaysinline", fastmath=False)
+# For a long loop over floats, which LLVM vectorises by itself.
+vectorised = _fragment("noinline", fastmath={"reassoc"})

@@ -2,11 +2,30 @@
 
 import numpy as np
 
+from tprog.learners.network.architecture import FORBIDDEN
 from tprog.learners.network.kernel.grid import Grid, activations, columns, lane, matrix, padded
-from tprog.learners.network.kernel.lanes import LANES, Lanes, any_lane, exp, maximum, spread, where
+from tprog.learners.network.kernel.lanes import (
+    LANES,
+    Lanes,
+    Twins,
+    absolute,
+    any_lane,
+    exp,
+    maximum,
+    minimum,
+    spread,
+    twins,
+    where,
+)
 from tprog.learners.network.kernel.linear import fill
 from tprog.learners.network.kernel.records import Net
-from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
+from tprog.learners.network.kernel.routines import inlined, routine
+from tprog.learners.network.kernel.twins import TwoRows, two_rows
+
+# Below any logit, and still finite at the coldest temperature.
+_LOWEST = 10 * FORBIDDEN
+# A threshold that rises by less than this has settled.
+_ROUNDING = 1e-6
 
 
 @inlined
@@ -16,83 +35,145 @@ def noise(net: Net, first: int) -> Grid:
 
 
 @inlined
-def _sparsemax_threshold(z: Grid, i: int, width: int) -> Lanes:
-    """Michelot's iteration, for a row whose largest entry is 0. It needs no sort."""
-    threshold = spread(-1)
-    while True:
-        mass = spread(-1)
-        count = spread(0)
-        for j in range(width):
-            inside = z[i, j] > threshold
-            mass += where(inside, z[i, j], 0)
-            count += where(inside, 1, 0)
-        raised = mass / count
-        if not any_lane(raised > threshold):
-            return threshold
-        threshold = maximum(raised, threshold)
+def visible_width(square: Grid, i: int, causal: int) -> int:
+    """How many columns rows i and i + 1 see between them."""
+    return min(i + 2, square.cols) if causal else square.cols
 
 
-@routine
-def sample(net: Net, z: Grid, soft: Grid, out: Grid, causal: int) -> None:
-    """Turn each row of noisy logits `z` into `out`; a causal row ends at the diagonal.
+@inlined
+def _exponentiate(z: TwoRows, soft: TwoRows, width: int, top: Twins, coldness: Lanes) -> Twins:
+    """Fill `soft` with the softmax's numerators, and return what normalises them."""
+    mass = twins(0)
+    for j in range(width):
+        weight = exp((z[j] - top) * coldness)
+        soft[j] = weight
+        mass += weight
+    return 1 / mass
 
-    For the backward pass `soft` keeps the softmax, and `z` the sparsemax.
+
+@inlined
+def _softmax(net: Net, z: TwoRows, soft: TwoRows, width: int) -> None:
+    top = z[0]
+    for j in range(1, width):
+        top = maximum(top, z[j])
+    scale = _exponentiate(z, soft, width, top, spread(net.coldness))
+    for j in range(width):
+        weight = soft[j] * scale
+        soft[j] = weight
+        z[j] = weight
+
+
+@inlined
+def _sparsemax_threshold(z: TwoRows, width: int, coldness: Lanes) -> tuple[Twins, Twins]:
+    """The largest logit, and how far below it sparsemax's support ends, after cooling.
+
+    The three largest settle that, unless all are in the support. Michelot's iteration goes on
+    from there, and needs no sort.
     """
-    keep_out_of_line()
+    top = z[0]
+    second = third = twins(_LOWEST)
+    for j in range(1, width):
+        below_top = minimum(top, z[j])
+        top = maximum(top, z[j])
+        third = maximum(third, minimum(second, below_top))
+        second = maximum(second, below_top)
+    second = (second - top) * coldness
+    third = (third - top) * coldness
+    threshold = maximum(maximum((second - 1) * 0.5, (second + third - 1) * (1 / 3)), -1)
+    unsettled = any_lane(third > threshold)
+    while unsettled:
+        mass = twins(-1)
+        count = twins(0)
+        for j in range(width):
+            cooled = (z[j] - top) * coldness
+            mass += where(cooled > threshold, cooled, 0)
+            count += where(cooled > threshold, 1, 0)
+        raised = mass / count
+        unsettled = any_lane(raised > threshold + _ROUNDING)
+        threshold = maximum(raised, threshold)
+    return top, threshold
+
+
+@inlined
+def _blend(net: Net, z: TwoRows, soft: TwoRows, width: int) -> None:
     coldness = spread(net.coldness)
     share = spread(net.sparse_share)
-    has_soft = net.sparse_share < 1
-    has_sparse = net.sparse_share > 0
-    for i in range(z.rows):
-        width = i + 1 if causal else z.cols
-        top = z[i, 0]
-        mass = spread(1e-30)
-        for j in range(1, width):
-            top = maximum(top, z[i, j])
+    top, threshold = _sparsemax_threshold(z, width, coldness)
+    if net.sparse_share == 1:
         for j in range(width):
-            scaled = (z[i, j] - top) * coldness
-            weight = exp(scaled) if has_soft else spread(0)
-            z[i, j] = scaled
-            soft[i, j] = weight
-            mass += weight
-        threshold = _sparsemax_threshold(z, i, width) if has_sparse else spread(0)
-        scale = 1 / mass
-        for j in range(width):
-            dense = soft[i, j] * scale
-            sparse = maximum(z[i, j] - threshold, 0)
-            soft[i, j] = dense
-            z[i, j] = sparse
-            out[i, j] = (1 - share) * dense + share * sparse
-        for j in range(width, z.cols):
-            out[i, j] = 0
+            sparse = maximum((z[j] - top) * coldness - threshold, 0)
+            soft[j] = 0 - sparse
+            z[j] = sparse
+        return
+    scale = _exponentiate(z, soft, width, top, coldness)
+    for j in range(width):
+        dense = soft[j] * scale
+        sparse = maximum((z[j] - top) * coldness - threshold, 0)
+        soft[j] = where(sparse > 0, 0 - dense, dense)
+        z[j] = (1 - share) * dense + share * sparse
 
 
 @routine
-def sample_backward(net: Net, sparse: Grid, soft: Grid, d: Grid, causal: int) -> None:
-    """Replace the gradient `d` of a sample by that of its logits."""
-    keep_out_of_line()
-    of_sparse = spread(net.coldness * net.sparse_share)
-    of_soft = spread(net.coldness * (1 - net.sparse_share))
-    for i in range(d.rows):
-        width = i + 1 if causal else d.cols
-        expected = spread(0)
-        inside = spread(0)
-        count = spread(0)
-        for j in range(width):
-            expected += soft[i, j] * d[i, j]
-            inside += where(sparse[i, j] > 0, d[i, j], 0)
-            count += where(sparse[i, j] > 0, 1, 0)
-        mean = inside / maximum(count, 1)
-        for j in range(width):
-            through_sparse = where(sparse[i, j] > 0, d[i, j] - mean, 0)
-            d[i, j] = of_soft * soft[i, j] * (d[i, j] - expected) + of_sparse * through_sparse
+def sample(net: Net, z: Grid, soft: Grid, causal: int) -> None:
+    """Replace each row of noisy logits `z` by its sample; a causal row ends at the diagonal.
+
+    For the backward pass `soft` keeps the softmax, negated on the support of the sparsemax.
+    """
+    for i in range(0, z.rows, 2):
+        width = visible_width(z, i, causal)
+        row = two_rows(z, i)
+        if net.sparse_share == 0:
+            _softmax(net, row, two_rows(soft, i), width)
+        else:
+            _blend(net, row, two_rows(soft, i), width)
+        for j in range(width, z.cols):
+            row[j] = 0
+
+
+@inlined
+def _softmax_backward(d: TwoRows, soft: TwoRows, width: int, scale: Lanes) -> None:
+    expected = twins(0)
+    for j in range(width):
+        expected += soft[j] * d[j]
+    for j in range(width):
+        d[j] = scale * soft[j] * (d[j] - expected)
+
+
+@inlined
+def _blend_backward(net: Net, d: TwoRows, soft: TwoRows, width: int, scale: Lanes) -> None:
+    of_sparse = scale * net.sparse_share
+    of_soft = scale - of_sparse
+    expected = twins(0)
+    inside = twins(0)
+    count = twins(0)
+    for j in range(width):
+        expected += absolute(soft[j]) * d[j]
+        inside += where(soft[j] < 0, d[j], 0)
+        count += where(soft[j] < 0, 1, 0)
+    mean = inside / maximum(count, 1)
+    for j in range(width):
+        through_sparse = where(soft[j] < 0, d[j] - mean, 0)
+        d[j] = of_soft * absolute(soft[j]) * (d[j] - expected) + of_sparse * through_sparse
+
+
+@routine
+def sample_backward(net: Net, soft: Grid, d: Grid, causal: int, factor: float) -> None:
+    """Replace the gradient `d` of a sample by that of its logits, times `factor`."""
+    scale = spread(net.coldness * factor)
+    for i in range(0, d.rows, 2):
+        width = visible_width(d, i, causal)
+        row = two_rows(d, i)
+        if net.sparse_share == 0:
+            _softmax_backward(row, two_rows(soft, i), width, scale)
+        else:
+            _blend_backward(net, row, two_rows(soft, i), width, scale)
         for j in range(width, d.cols):
-            d[i, j] = 0
+            row[j] = 0
 
 
 def choice_vectors(rows: int, width: int) -> int:
     """The workspace that `sample_choices` takes for one block."""
-    return 3 * padded(-(-rows // LANES)) * width
+    return 2 * padded(-(-rows // LANES)) * width
 
 
 @routine
@@ -101,34 +182,30 @@ def sample_choices(net: Net, blocks: np.ndarray, backward: bool) -> None:
 
     `blocks` lists (offset, rows, width). Here the lanes hold different rows of a block.
     """
-    keep_out_of_line()
     address = net.choices
     for block in range(len(blocks)):
         at = blocks[block, 0]
         rows = blocks[block, 1]
         width = blocks[block, 2]
-        space = activations(address, (rows + LANES - 1) // LANES, 3 * width)
+        space = activations(address, (rows + LANES - 1) // LANES, 2 * width)
         address = columns(space, space.cols, 0).address
         z = columns(space, 0, width)
         soft = columns(space, width, width)
-        out = columns(space, 2 * width, width)
+        fill(z, 0.0)
         if backward:
             gradients = matrix(net.gradients, at, rows, width)
-            fill(out, 0.0)
-            _add_to_lanes(out, gradients)
-            sample_backward(net, z, soft, out, np.int64(0))
-            _copy_from_lanes(gradients, out)
+            _add_to_lanes(z, gradients)
+            sample_backward(net, soft, z, np.int64(0), 1.0)
+            _copy_from_lanes(gradients, z)
         else:
-            fill(z, 0.0)
             _add_to_lanes(z, matrix(net.parameters, at, rows, width))
             _add_to_lanes(z, matrix(net.noise, at, rows, width))
-            sample(net, z, soft, out, np.int64(0))
-            _copy_from_lanes(matrix(net.weights, at, rows, width), out)
+            sample(net, z, soft, np.int64(0))
+            _copy_from_lanes(matrix(net.weights, at, rows, width), z)
 
 
 @routine
 def _add_to_lanes(lanes: Grid, floats: Grid) -> None:
-    keep_out_of_line()
     for row in range(floats.rows):
         cells = lane(lanes, row % LANES)
         i = row // LANES
@@ -138,7 +215,6 @@ def _add_to_lanes(lanes: Grid, floats: Grid) -> None:
 
 @routine
 def _copy_from_lanes(floats: Grid, lanes: Grid) -> None:
-    keep_out_of_line()
     for row in range(floats.rows):
         cells = lane(lanes, row % LANES)
         i = row // LANES

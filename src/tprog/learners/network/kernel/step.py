@@ -4,14 +4,14 @@ import numpy as np
 
 from tprog.learners.network import schedule
 from tprog.learners.network.kernel import records
-from tprog.learners.network.kernel.grid import FLOAT, matrix
+from tprog.learners.network.kernel.grid import FLOAT, Grid, matrix
 from tprog.learners.network.kernel.heads import head, head_backward
 from tprog.learners.network.kernel.inputs import embed, embed_backward, load_tile, store_guesses
 from tprog.learners.network.kernel.lanes import NO_DENORMALS, swap_float_mode
 from tprog.learners.network.kernel.mlps import mlp, mlp_backward
 from tprog.learners.network.kernel.readout import score, score_backward
 from tprog.learners.network.kernel.records import Net
-from tprog.learners.network.kernel.routines import keep_out_of_line, routine
+from tprog.learners.network.kernel.routines import routine, vectorised
 from tprog.learners.network.kernel.sampling import sample_choices
 from tprog.learners.network.kernel.sums import sum_head, sum_head_backward
 
@@ -20,7 +20,7 @@ SCORE, DIFFERENTIATE, TRAIN = range(3)
 PARAMETERS, MEAN, SQUARE, GRADIENTS = range(4)
 
 
-@routine
+@vectorised
 def _set_weights(net: Net) -> None:
     """Copy all but the choices, rounding position encodings to the grid."""
     parameters = matrix(net.parameters, 0, 1, 0)
@@ -33,7 +33,17 @@ def _set_weights(net: Net) -> None:
         weights[0, at] = np.rint((parameters[0, at] + sinusoids[0, at]) * grid) / grid
 
 
-@routine
+@vectorised
+def _sum_of_squares(row: Grid) -> float:
+    cells = matrix(row.address, 0, 1, 0)
+    result = 0.0
+    for at in range(row.cols):
+        value = np.float64(cells[0, at])
+        result += value * value
+    return result
+
+
+@vectorised
 def _adam(state: np.ndarray, first: int, last: int, clip: float, rate: float, decay: float) -> None:
     """Update a range of parameters, and clear its gradients."""
     one = np.float32(1)
@@ -76,7 +86,6 @@ def run_steps(
     last where that of the choices does. `weights`, shaped as `batches`, is the weight of an
     example's labels in the loss. SCORE writes the labels it gives to `guesses`, like `targets`.
     """
-    keep_out_of_line()
     net = nets[0]
     before = swap_float_mode(NO_DENORMALS)
     for step in range(len(batches)):
@@ -133,9 +142,7 @@ def _update(
     setting: np.ndarray,
 ) -> None:
     """Clip and apply the gradients. Of the embeddings, only the batch's words move."""
-    norm = 1e-12
-    for at in range(net.dense_end):
-        norm += np.float64(state[GRADIENTS, at]) ** 2
+    norm = _sum_of_squares(matrix(net.gradients, 0, 1, net.dense_end)) + 1e-12
     clip = np.float32(min(1.0, net.clip_norm / np.sqrt(norm)))
     rate = setting[schedule.RATE]
     decay = setting[schedule.DECAY]

@@ -19,7 +19,7 @@ from tprog.learners.network.kernel.linear import (
 )
 from tprog.learners.network.kernel.products import add_gradient, multiply
 from tprog.learners.network.kernel.records import PRESENT, Module, Net
-from tprog.learners.network.kernel.routines import inlined, keep_out_of_line, routine
+from tprog.learners.network.kernel.routines import inlined, routine
 
 
 def sum_columns(k: int) -> int:
@@ -41,7 +41,6 @@ def _parts(net: Net, address: int, first: int) -> tuple[Grid, Grid, Grid, Grid, 
 
 @routine
 def sum_head(net: Net, module: Module) -> None:
-    keep_out_of_line()
     n = net.n
     k = net.k
     options = module.categories
@@ -79,7 +78,6 @@ def sum_head(net: Net, module: Module) -> None:
 @routine
 def _count_backward(net: Net, module: Module, d_out: Grid) -> None:
     """A count between two categories moves weight from the lower to the upper as it grows."""
-    keep_out_of_line()
     counts = category(net.stream, net, module.writes)
     d_counts = category(net.stream_gradient, net, module.writes)
     for i in range(net.n):
@@ -90,7 +88,6 @@ def _count_backward(net: Net, module: Module, d_out: Grid) -> None:
 
 @routine
 def sum_head_backward(net: Net, module: Module) -> None:
-    keep_out_of_line()
     n = net.n
     k = net.k
     options = module.categories
