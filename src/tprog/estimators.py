@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from tprog.api.entry import DEFAULTS, learn
 from tprog.data.dataset import Dataset
 from tprog.data.labels import as_label, brief
-from tprog.data.read.profile import ColumnProfile
+from tprog.data.read.column import Column
 from tprog.data.scores import score
 from tprog.data.tokens import tokenizer_for_text, tokenizer_for_tokens
 from tprog.program.text import TOKENIZERS, Tokenizer
@@ -223,7 +223,7 @@ def _check_columns(inputs: list[Input]) -> None:
     """Rows of one width whose items are whole texts are a table, not lists of tokens."""
     if any(isinstance(x, str) for x in inputs) or len(set(map(len, inputs))) != 1:
         return
-    columns = list(map(ColumnProfile, zip(*inputs, strict=True)))
+    columns = list(map(Column, zip(*inputs, strict=True)))
     prose = any(c.words >= 3 or (c.words >= 2 and not c.repeats) for c in columns)
     if prose and len(columns) > 1 and len(inputs) > 1:
         raise TprogError(

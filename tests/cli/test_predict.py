@@ -16,6 +16,7 @@ from tprog.data.unlabelled import read_batches
 from tprog.program.program import Provenance
 from tprog.program.syntax import Scores
 from tprog.settings import ReadOptions
+from tprog.support.errors import TprogWarning
 from tprog.support.monitor import Monitor
 
 
@@ -70,8 +71,23 @@ CONLL = {"format": "conll", "text_columns": [1], "label_column": 2, "width": 2}
         ">one\nACGT\n",
     ],
 )
+@pytest.mark.filterwarnings("ignore:Each line of the input")
 def test_a_piped_line_is_one_input(text):
     assert read(text, tagger(**CONLL)) == text.replace("\t", " ").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ('[\n  {\n    "text": "a b"\n', "json"),
+        ('["a b", "c"]\n', "json"),
+        ("text\na b\n", "csv"),
+        ("id,review\n1,a b\n", "csv"),
+    ],
+)
+def test_a_piped_document_is_read_by_line_with_a_warning(text, name):
+    with pytest.warns(TprogWarning, match=f"--format {name}"):
+        assert len(read(text, tagger())) == text.count("\n")
 
 
 def test_piped_conll_and_fasta_need_a_program_learned_from_them():
@@ -82,6 +98,7 @@ def test_piped_conll_and_fasta_need_a_program_learned_from_them():
 
 
 @pytest.mark.parametrize("text", ["id;said\n7;a b\n", '{"id": 7, "said": "a b"}\n'])
+@pytest.mark.filterwarnings("ignore:Each line of the input")
 def test_a_piped_table_names_the_saved_column(text):
     assert read(text, tagger(text_columns=["said"], width=2)) == ["a b"]
     assert read(text, tagger()) == text.splitlines()
@@ -134,6 +151,12 @@ def test_output_is_the_table_with_more_columns(folder, tmp_path):
     assert float(rows[0][4]) == pytest.approx(chances.max(), abs=1e-4)
     cells = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows)[1]
     assert [(cell.value, cell.data_type) for cell in cells[:2]] == [("007", "s"), ("=good", "s")]
+
+
+def test_output_of_a_table_without_rows_has_its_header(folder, tmp_path):
+    (tmp_path / "a.csv").write_text("id;text\n")
+    tprog("predict", folder, "--input", tmp_path / "a.csv", "--output", tmp_path / "b.csv")
+    assert (tmp_path / "b.csv").read_text() == "id;text;prediction;confidence\n"
 
 
 def test_output_keeps_json_objects_and_survives_bad_input(folder, tmp_path):

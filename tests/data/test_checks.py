@@ -29,6 +29,43 @@ DOUBTS = {
     "links": (table("", "https://example.org/{n},{c}"), "is addresses", {"text_column": 1}),
     "constant": (table("text,label", "see above,{c}"), "same in every row", {"text_column": 1}),
     "ids": (table("id,label", "{n}7,{c}"), "is ids", {"text_column": "id"}),
+    "codes": (table("ticketId,label", "T-{n},{c}"), "is ids", {"text_column": 1}),
+    "short dates": (table("when,label", "{n}-Mar-24,{c}"), "is dates", {"text_column": 1}),
+    "phones": (table("to,label", "+44 20 7946 00{n},{c}"), "is addresses", {"text_column": 1}),
+    "prices": (table("price,label", "${n}.50,{c}"), "is measurements", {"text_column": 1}),
+    "a pair of texts": (
+        table("sentence1,sentence2,label", "{t} of the old house,just as {n},{c}"),
+        "more than one likely text",
+        {"text_column": "1,2"},
+    ),
+    "language": (table("text,language,mood", "{t},{k},{c}"), "likely label", {"label_column": 3}),
+    "a column for each class": (
+        table("text,toxic,rude", "{t},{c},{k}")
+        .translate(str.maketrans("LRyz", "0101"))
+        .replace(",x", ",0"),
+        "column 'toxic' .* there is also 'rude'",
+        {"label_column": "rude"},
+    ),
+    "no sentences": (
+        "word,tag\n" + "".join(f"Ida{n},B-PER\nBerg,I-PER\nran{n},O\n" for n in range(5)),
+        "line 3: .*no sentences",
+        {"label_column": "tag"},
+    ),
+    "spans over tokens": (
+        json.dumps({"tokens": list("北京很大"), "entities": [[0, 2, "LOC"]]}),
+        "spans over tokens",
+        {"label_column": "entities"},
+    ),
+    "always joined": (
+        table("text,tags", "{t},ads;{k}") + "one more,x;y\n",
+        "several labels",
+        {"multi_label": "first"},
+    ),
+    "swallowed classes": (
+        'text,label\na b,L\nc d,L\n"' + table("", "{t},{k}") + 'e f",L\n',
+        "line 4: a quotation mark makes one cell of 17 lines",
+        {"text_column": "text"},
+    ),
     "annotator": (table("text,annotator", "{t},{k}"), "looks like labels", {"label_column": 2}),
     "two questions": (
         table("What?,Why?,label", "{t} of the old house,just as {n} is,{c}"),

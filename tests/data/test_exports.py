@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+import shutil
 import tarfile
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pytest
+import xlwt
 from pyarrow import ipc, parquet
 
 from tprog.data.sources import ReadOptions, load, load_splits
@@ -218,6 +221,20 @@ def test_prodigy_answers_can_be_the_classes(write):
     assert load(path, ReadOptions(label_column="answer")).dataset.targets == answers
 
 
+def test_an_imported_field_is_no_annotation(write):
+    tasks = [task(t, [result("choices", choices=[c])]) for t, c in CLASSED] + [task("left", [])]
+    for each in tasks:
+        each["data"]["intent"] = "imported"
+    assert_classified(load(write("a.json", json.dumps(tasks))).dataset)
+
+
+def test_a_rejected_span_is_no_entity(write):
+    wrong = {"start": 0, "end": 2, "label": "ORG", "answer": "reject"}
+    records = [json.loads(line) for line in TAGGED["prodigy.jsonl"].splitlines()]
+    records[1]["spans"] = [wrong]
+    assert_tagged(load(write("a.jsonl", json_lines(records))).dataset)
+
+
 def test_two_controls_of_label_studio_need_a_choice(write):
     both = ([result("choices", choices=[c]), result("rating", "stars", rating=3)] for c in LABELS)
     path = write("a.json", json.dumps(list(map(task, TEXTS, both))))
@@ -279,7 +296,17 @@ def test_files_that_pair_up_are_not_taken_for_classes(write):
         load(paths)
 
 
+def test_annotations_of_an_unknown_format_are_not_classes(write):
+    for name in "abc":
+        write(f"d/{name}.txt", "\n".join(TEXTS))
+        write(f"d/{name}.key", "a bike\nfor sale\n")
+    with pytest.raises(TprogError, match="sets of one name"):
+        load("./d")
+
+
 def test_abbadingo(write):
+    with pytest.raises(TprogError, match="not a label, a length"):
+        load(write("pautomac.txt", "4 2\n1 0\n3 0 0 1\n1 1\n3 1 1 0\n"))
     dataset = load(write("a.txt", "4 3\n1 0\n0 2 a c\n-1 1 b\n1 3 c c a\n")).dataset
     assert (dataset.sequences, dataset.targets) == ([[], list("ac"), list("cca")], list("101"))
 
@@ -323,10 +350,30 @@ def test_a_tagger_splits_full_stops_as_its_data_does():
     assert load([*pairs, (["U.S."], ["B-LOC"])]).dataset.tokenizer == "whitespace"
 
 
-def tar_of_one_file():
-    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("a.csv"))
-    return out.getvalue()
+def packed(write, kind, **files):
+    for name, content in files.items():
+        write(f"set/{name}.csv", content)
+    return shutil.make_archive("packed", kind, base_dir="set")
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar"])
+def test_an_archive_is_read_as_a_folder(write, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("tempfile.tempdir", str(write("scratch/keep", "").parent))
+    table = as_csv([("text", "label"), *CLASSED])
+    assert_classified(load_splits(packed(write, kind, train=table, test=table)).test)
+    assert [path.name for path in (tmp_path / "scratch").iterdir()] == ["keep"]
+    with pytest.raises(TprogError, match=r"^packed[.\w]+.set.test\.csv, line 14: a quotation"):
+        load(packed(write, kind, test=table + '"open,buy\n'))
+    monkeypatch.setattr("tprog.data.archives.MAX_BYTES", 100)
+    with pytest.raises(TprogError, match="unpacks to more than"):
+        load(packed(write, kind, test=table))
+
+
+def test_an_archive_writes_nothing_outside_its_folder(tmp_path):
+    with tarfile.open(tmp_path / "a.tar", "w") as archive:
+        archive.addfile(tarfile.TarInfo("../../a.csv"))
+    with pytest.raises(TprogError, match=r"Cannot unpack .*outside"):
+        load(tmp_path / "a.tar")
 
 
 FOREIGN = {
@@ -336,7 +383,10 @@ FOREIGN = {
     "XML": '<?xml version="1.0"?>\n<rows><row label="buy">a bike</row></rows>\n',
     "WebAnno": "#FORMAT=WebAnno TSV 3.3\n\n1-1\t0-3\tIda\tPER\n",
     "LIBSVM": "1 3:1 7:0.5\n-1 2:1 4:1\n" * 3,
-    "tar archive": tar_of_one_file(),
+    "SQL": "-- a dump\n" + "".join(f"INSERT INTO t VALUES ('{t}','{c}');\n" for t, c in CLASSED),
+    "RTF": "{\\rtf1\\ansi\n" + "".join(f"{t},{c}\\par\n" for t, c in CLASSED),
+    "Python's": "".join(f"{pair},\n" for pair in CLASSED),
+    "HTML": "".join(f'<p class="{c}">{t}, please</p>\n' for t, c in CLASSED),
     "SQLite": b"SQLite format 3\0" + bytes(99),
 }
 
@@ -375,6 +425,32 @@ def test_merged_cells_are_filled(write):
     for cells in ("A1:B1", "A3:A8", "A9:A14"):
         sheet.merge_cells(cells)
     assert load(write("a.xlsx", saved(book))).dataset.targets == sorted(LABELS)
+
+
+def test_xls(write):
+    book = xlwt.Workbook()
+    hidden = book.add_sheet("old")
+    hidden.visibility = 1
+    hidden.write(50, 1, "stale")
+    sheet = book.add_sheet("data")
+    for row, text in enumerate(["text", *TEXTS]):
+        sheet.write(row, 0, text)
+    sheet.write(0, 1, "label")
+    sheet.write_merge(1, 6, 1, 1, "buy")
+    sheet.write_merge(7, 12, 1, 1, 2.0)
+    dataset = load(write("a.xls", saved(book))).dataset
+    assert dataset.sequences == [text.split() for text in TEXTS]
+    assert dataset.targets == ["buy"] * 6 + ["2"] * 6
+
+
+def test_ods():
+    rows = pd.DataFrame(sorted(CLASSED, key=lambda pair: pair[1]), columns=["text", "label"])
+    rows.assign(id=range(12)).set_index(["label", "id"]).to_excel("a.ods")  # it merges the labels
+    dataset = load("a.ods").dataset
+    assert (list(map(" ".join, dataset.sequences)), dataset.targets) == (
+        list(rows.text),
+        list(rows.label),
+    )
 
 
 def test_a_workbook_is_measured_before_it_is_unpacked(write, monkeypatch):

@@ -61,6 +61,7 @@ TAGGING_FILES = {
     "numbered.tsv": columns("{i}\t{w}\t{t}", before="# sent_id = 1\n"),
     "quoted.tsv": columns('"{w}"\t"{t}"').replace('"""', '""""'),
     "remarks.txt": columns("{w} {t}", before="# from the third page\n"),
+    "placed.conll": columns("page7 {i}0 {w} {t}"),
     "tag-first.bio": columns("{t}\t{w}"),
     "slashes.txt": "".join(" ".join(map("/".join, zip(*p, strict=True))) + "\n" for p in TAGGED),
     "a.conllu": columns(

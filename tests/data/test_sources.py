@@ -208,6 +208,7 @@ def test_every_row_to_predict_on_gets_an_entry(write, program, name, content):
     "text",
     ["3 1\n2 0\n\n1 1\n4 2\n", "{ }\n{}\n[ ]\n", "a,b\nc,d\ne,f\n", "text\nlabel\n", "", "\n"],
 )
+@pytest.mark.filterwarnings("ignore:Each line of the input")
 def test_plain_input_is_not_taken_for_a_format(program, text):
     tagger = program(tuple("01234"), "tagging", "whitespace")
     assert read_unlabelled(io.BytesIO(text.encode()), tagger) == [

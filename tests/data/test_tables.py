@@ -80,6 +80,8 @@ SAVED = {
     "blank rows above": "\n  \n,\n" + as_csv(CLEAN),
     "titles": "Reviews\nExported 3 May, 2024\n\n" + as_csv(CLEAN),
     "comments": "# Source: shop\n# Rows: 12\n" + as_csv(CLEAN),
+    "names of groups above": as_csv([["Input", "Output"], *CLEAN]),
+    "a rule below the header": as_csv([CLEAN[0], ["-----", "---"], *ROWS]),
     "title without header": "Reviews\n\n" + as_csv(ROWS),
     "empty trailing columns": as_csv([[*row, "", ""] for row in CLEAN]),
     "ragged trailing columns": as_csv([[*row, *[""] * (n % 3)] for n, row in enumerate(CLEAN)]),
@@ -137,6 +139,7 @@ def test_the_description_says_what_was_found(write):
         ("cp1250", "był mały pociąg, książka może leżeć"),
         ("cp1250", "zásilka přišla včera a chybí v ní šroubky"),
         ("cp1254", "kargo çok geç ulaştı ve ürün kırık çıktı"),
+        ("cp866", "этот фильм очень хороший и добрый"),
         ("mac_roman", "un cinéma très agréable à Genève"),
         ("cp932", "この映画はとても面白かったです"),
         ("gbk", "这部电影非常好看我们都很喜欢"),
@@ -148,7 +151,7 @@ def test_legacy_encodings_are_recognised(write, encoding, text):
     assert load(write("b.csv", content.encode(encoding))).dataset == expected
 
 
-@pytest.mark.parametrize("start", ["BMW", "MZ", "ID3", "OTTO", "PAR1", "@relation"])
+@pytest.mark.parametrize("start", ["BMW", "MZ", "ID3", "OTTO", "PAR1", "@relation", "BZh", "BZh9"])
 def test_a_first_word_is_not_the_mark_of_another_format(write, start):
     rows = [[f"{start} is très fine", "good"], *PLAIN]
     assert_holds(load(write("a.csv", as_csv(rows))), rows)
@@ -348,7 +351,7 @@ def test_workbook_numbers_read_as_they_would_from_csv(write):
         (bytes(range(256)) * 4, {}, "not a text file"),
         (gzip.compress(as_csv(CLEAN).encode())[:-20], {}, "damaged or cut short"),
         (workbook(data=CLEAN)[:-200], {}, "damaged or cut short"),
-        (zipped(a="1", b="2"), {}, "archive of 2 files"),
+        (as_csv(CLEAN).encode().replace(b"luck", b"l\xfcck"), {}, "line 14: this is not UTF-8"),
         (workbook(data=CLEAN), {"sheet": "dta"}, "Did you mean 'data'"),
         (as_csv(CLEAN), {"label_column": "lable"}, "Did you mean 'label'"),
         (as_csv(CLEAN), {"text_column": 3}, "from 1 to 2"),

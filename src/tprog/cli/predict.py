@@ -130,6 +130,8 @@ def _write_table(program: "Program", batches: Iterable["Batch"], path: Path) -> 
             rows = batch.records() if writer.takes_records else batch.cells()
             for row, added in zip(rows, _added_cells(program, batch), strict=True):
                 writer.write(row, added)
+        added_names = ["prediction"] + ([] if program.kind == "transduction" else ["confidence"])
+        writer.write_header(first[0].header if first else ["text"], added_names)
 
 
 def _added_cells(program: "Program", batch: "Batch") -> Iterator[dict[str, Any]]:

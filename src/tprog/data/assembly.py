@@ -79,7 +79,7 @@ def assemble(parts: Sequence[Rows], request: Request, from_files: bool = True) -
     def locate(label: Label) -> str:
         holds = (label in t if kind == "tagging" else label == t for t in targets)
         report, line = next((p for p, held in zip(places, holds, strict=True) if held), places[0])
-        return f"{report.name}, {report.unit} {line}"
+        return report.place(line)
 
     notes: list[str] = []
     dataset = name_labels(unscore_ignored(dataset, request, notes), request)

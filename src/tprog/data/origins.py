@@ -4,24 +4,25 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from tprog.data.archives import Scratch
 from tprog.data.assembly import Loaded, assemble, check_kind
 from tprog.data.builtin.corpora import CORPORA, BuiltinDataset
 from tprog.data.builtin.tasks import TASKS
 from tprog.data.dataset import Dataset
 from tprog.data.labels import brief
 from tprog.data.paths import entries, existing_paths, read_paths, split_folder
-from tprog.data.read.file import read_texts
-from tprog.data.read.objects import read_objects
-from tprog.data.read.table import Layout, NoLabelsError, Request, Rows
+from tprog.data.read.file import read_parsed, read_texts
+from tprog.data.read.formats.objects import parse_objects
+from tprog.data.read.table import Layout, NoLabelsError, Report, Request, Rows
 from tprog.data.spelling import match_labels, name_labels
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor
 
-_NO_LABEL = (None, "", -1, "-1", "?", "_")
+_NO_LABEL = (None, "", -1, "-1", "?", "_", "-", "unknown", "UNK", "NA", "N/A")
 
 
 class HiddenLabelsError(TprogError):
@@ -48,6 +49,7 @@ class Origin:
     parts: dict[str, Any]
     notes: tuple[str, ...] = ()
     shortfall: str | None = None
+    scratch: Scratch = field(default_factory=Scratch)
 
     def read(self, splits: Sequence[str], request: Request) -> Loaded:
         """These parts, as one data set."""
@@ -57,9 +59,16 @@ class Origin:
             dataset = match_labels(name_labels(given, request), request.labels, request.options)
             return Loaded(dataset, ())
         if isinstance(given, _Examples):
-            return assemble([read_objects(given.items, request)], request, from_files=False)
-        rows = [each for split in splits for each in self._read_split(split, request)]
-        return assemble(rows, request)
+            report = Report("the examples", "item", ["from Python"])
+            read = read_parsed(parse_objects(given.items, report), report, request)
+            return assemble([read], request, from_files=False)
+        try:
+            rows = [each for split in splits for each in self._read_split(split, request)]
+            loaded = assemble(rows, request)
+        except TprogError as error:
+            error.args = (self.scratch.hide(str(error)),)
+            raise
+        return replace(loaded, warnings=tuple(map(self.scratch.hide, loaded.warnings)))
 
     def _read_split(self, split: str, request: Request) -> list[Rows]:
         part = self.parts[split]
@@ -72,7 +81,7 @@ class Origin:
             if any(label not in _NO_LABEL or request.known_share([label]) for label in labels):
                 return parts
         files = ", ".join(path.name for path in part)
-        raise HiddenLabelsError(f"{self.name}: the labels in {files} are missing, or all -1.")
+        raise HiddenLabelsError(f"{self.name}: the labels in {files} are missing, or placeholders.")
 
 
 @dataclass(frozen=True)
@@ -111,17 +120,20 @@ def _path_origin(paths: list[Path]) -> Origin:
         raise TprogError(f"Name the function to learn from too, as {paths[0]}:FUNCTION.")
     names = [path.name if path.name not in ("", "..") else path.resolve().name for path in paths]
     name = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+    scratch = Scratch()
+    paths = list(map(scratch.unpack, paths))
     inside = entries(paths[0]) if paths[0].is_dir() else []
     if len(paths) == len(inside) == 1 and split_folder(inside[0]):
         paths = inside  # such as the data folder of a repository
     if len(paths) > 1 or not (splits := split_folder(paths[0])):
-        return Origin(name, {"train": paths})
+        return Origin(name, {"train": paths}, scratch=scratch)
     used = set(itertools.chain.from_iterable(splits.values()))
     unused = [path.name for path in entries(paths[0]) if path not in used]
     parts: dict[str, Any] = {
         split: splits[split] for split in ("train", "valid", "test") if split in splits
     }
-    return Origin(name, parts, (f"{name}: not read: {brief(unused)}",) if unused else ())
+    notes = (f"{name}: not read: {brief(unused)}",) if unused else ()
+    return Origin(name, parts, notes, scratch=scratch)
 
 
 def _corpus_origin(corpus: BuiltinDataset, data_dir: str | None, monitor: Monitor) -> Origin:
@@ -140,9 +152,7 @@ def _read(part: list[Path] | _Slices, request: Request) -> list[Rows]:
     parts = []
     for path, label in part.labels.items():
         # These were published in Windows-1252, though some copies are in UTF-8.
-        rows = read_texts(path, replace(request, saved=Layout(encoding="cp1252")))
+        rows = read_texts(path, label, replace(request, saved=Layout(encoding="cp1252")))
         kept = slice(round(part.start * len(rows.inputs)), round(part.end * len(rows.inputs)))
-        texts = rows.inputs[kept]
-        report = replace(rows.report, found=[*rows.report.found, f"all labelled {label}"])
-        parts.append(Rows(report, texts, [label] * len(texts), rows.lines[kept]))
+        parts.append(Rows(rows.report, rows.inputs[kept], rows.targets[kept], rows.lines[kept]))
     return parts

@@ -126,10 +126,13 @@ def _read_files(paths: Sequence[Path], request: Request) -> list[Rows]:
     # A few files of prose can pass for tables by chance, but not those named as tables.
     if not labels or len(parts) > len(failures) or any(_is_table(p.report.name) for p in parts):
         raise failures[0]
-    parts = [
-        _labelled(read_texts(path, request), label)
-        for path, label in zip(paths, labels, strict=True)
-    ]
+    parts = [read_texts(path, label, request) for path, label in zip(paths, labels, strict=True)]
+    stems = {path.with_suffix("") for path in paths}
+    if 1 < len(stems) <= len(paths) / 2 and len(set(labels)) == len(paths):
+        raise TprogError(
+            f"{paths[0]} and the other files come in sets of one name, as texts and their "
+            "annotations do, but in no format that tprog reads. Save them as brat or JSON Lines."
+        )
     if len(paths) > 2 and all(len(part.inputs) <= 1 for part in parts):
         raise TprogError(
             f"{paths[0]} and the other files hold one text each, and no labels. "
@@ -163,12 +166,6 @@ def _labels_from_names(paths: Sequence[Path], request: Request) -> list[str] | N
     return None if any(label.lower() in _SPLITS for label in labels) else labels
 
 
-def _labelled(rows: Rows, label: str) -> Rows:
-    rows.targets = [label] * len(rows.inputs)
-    rows.report.found.append(f"all labelled {brief(label)}")
-    return rows
-
-
 def _read_class_folder(folder: Path, request: Request) -> list[Rows]:
     """Each file is one text; but a folder's only file holds a text on each line."""
     label = folder.resolve().name if folder.name in ("", "..") else folder.name
@@ -185,15 +182,15 @@ def _read_class_folder(folder: Path, request: Request) -> list[Rows]:
         try:
             return [read_file(path, request) for path in files]
         except NoLabelsError:
-            return [_labelled(read_texts(path, request), label) for path in files]
+            return [read_texts(path, label, request) for path in files]
     if 1 < len(files) <= 3 and (grouped := read_groups(files, request)):
         return grouped
     alone = len(files) == 1 and all(
         len(entries(f)) <= 1 for f in entries(folder.parent) if f.is_dir()
     )
     if alone or request.options.format == "lines":
-        return [_labelled(read_texts(path, request), label) for path in files]
-    report = Report(str(folder), "file", ["a text in each file"])
+        return [read_texts(path, label, request) for path in files]
+    report = Report(str(folder), "file", ["a text in each file", f"all labelled {brief(label)}"])
     sources = (whole_source(path, request) for path in files)
     texts = ["\n".join(line for _, line in source.lines()).strip() for source in sources]
-    return [_labelled(Rows(report, texts, [], range(1, len(files) + 1)), label)]
+    return [Rows(report, texts, [label] * len(texts), range(1, len(texts) + 1))]

@@ -11,13 +11,14 @@ from typing import Any
 from tprog.data.dataset import Dataset
 from tprog.data.labels import brief, count_labels, label_text
 from tprog.data.read.table import Request
+from tprog.program.entities import are_entity_tags
 from tprog.program.values import Label, label_key
 from tprog.settings import ReadOptions
 from tprog.support.errors import TprogError
 
 Locate = Callable[[Label], str]
 _IGNORED = "-100"
-_ANY_JOINER = r"[\s|;,#+/&]+"
+_ANY_JOINER = r"[\s|;,#+/&~^]+|::|__"
 MULTI_LABEL = (
     "A program gives one label. Use --multi-label first to keep the first, or --multi-label join "
     "to make each combination a class."
@@ -55,7 +56,8 @@ def unscore_ignored(dataset: Dataset, request: Request, notes: list[str]) -> Dat
     labels = [label for label, _ in count_labels(dataset)] if dataset.kind == "tagging" else []
     numbers = [label_text(label) for label in labels]
     others = [number for number in numbers if number != _IGNORED]
-    if others == numbers or not all(map(str.isdigit, others)) or request.known_share([_IGNORED]):
+    are_tags = all(map(str.isdigit, others)) or are_entity_tags(set(others))
+    if others == numbers or not are_tags or request.known_share([_IGNORED]):
         return dataset
     notes.append(f"The tag {_IGNORED} is not scored, as it is the only negative number")
     ignored: Any = {label_key(label): None for label in labels if label_text(label) == _IGNORED}
@@ -97,6 +99,7 @@ def settle_spellings(
     """Merge what is surely one label, and refuse what may be unless an option settles it."""
     options = request.options
     if dataset.kind == "classification":
+        _check_lone_words(dataset, request, locate)
         dataset = _settle_combinations(dataset, request, locate, notes)
     if options.label_case == "keep":
         return dataset
@@ -115,6 +118,17 @@ def settle_spellings(
                 raise _case_error(rare, usual, locate)
         dataset = relabel(dataset, changes)
     return dataset
+
+
+def _check_lone_words(dataset: Dataset, request: Request, locate: Locate) -> None:
+    """Refuse a table with a token on each row, if nothing shows where its sentences end."""
+    labels = {label for _, label in dataset.label_counts}
+    inner = [label for label in labels if str(label).startswith("I-")]
+    if inner and "O" in labels and are_entity_tags(labels) and not request.names_labels:
+        raise TprogError(
+            f"{locate(min(inner))}: the labels are entity tags, but no sentences were found. Add "
+            "blank lines or a column `sentence`, or name the --label-column to classify each row."
+        )
 
 
 def check_case(dataset: Dataset, known: Sequence[Label], locate: Locate) -> None:
@@ -173,15 +187,19 @@ def _settle_combinations(
     """Find cells such as "sport|politics", whose parts are labels too or come in another order."""
     labels = {label for label, _ in count_labels(dataset) if isinstance(label, str)}
     words = {label: re.split(_ANY_JOINER, label) for label in labels}
+    listed = {label: [part.strip() for part in re.split("[|;,#]", label)] for label in labels}
+    firsts = {parts[0] for parts in listed.values() if len(parts) > 1 and parts[0] != parts[-1]}
     orders = Counter(map(frozenset, {tuple(parts) for parts in words.values()}))
     changes: dict[tuple[bool, Label], Label] = {}
     for label in sorted(labels):
-        parts = [part.strip() for part in re.split("[|;,#]", label)]
+        parts = listed[label]
         some = "," not in label and all(parts) and not labels.isdisjoint(parts)
-        if len(parts) == 1 or not (some or labels.issuperset(parts)):
+        moves = all(parts) and parts[-1] in firsts  # unlike the levels of a hierarchy
+        if len(parts) == 1 or not (some or moves or labels.issuperset(parts)):
             parts = words[label]
             joined = orders[frozenset(parts)] > 1 or labels.issuperset(parts)
-            if not (joined and all(re.search(r"\D\D", part) for part in parts)):
+            are_numbers = label.replace(" ", "").isdigit() and len(set(parts)) == len(parts)
+            if not (joined and (are_numbers or all(re.search(r"\D\D", part) for part in parts))):
                 continue
         if len(parts) > 1 and request.options.multi_label:
             changes[label_key(label)] = one_label(parts, request.options)

@@ -3,7 +3,7 @@
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -16,14 +16,15 @@ from tprog.data.read.file import read_table, tabulate
 from tprog.data.read.formats import FORMATS, check_format, conll, delimited, find_format, parse
 from tprog.data.read.table import Parsed, Report, Request, Table
 from tprog.data.read.text import Source, open_file
+from tprog.data.tokens import split_all
 from tprog.program.program import Program
-from tprog.program.text import TOKENIZERS
 from tprog.settings import ReadOptions
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor
 
 _BATCH = 2_000  # rows
 _WINDOW = 4 << 20  # the bytes of a file from which its encoding and format are found
+_JSON_DOCUMENT = re.compile(r'\s*[\[{][\s\[{]*"[^"\n]*\w')
 _TRIAL = 200  # rows, to tell a table from plain text that looks like one
 
 
@@ -39,10 +40,14 @@ class Batch:
     sequences: list[list[str]]
     inputs: list[Any]
 
+    @property
+    def header(self) -> Sequence[str]:
+        return self.table.header or [str(column.number) for column in self.table.columns]
+
     def cells(self) -> Iterator[list[tuple[str, Any]]]:
         """Each row, as pairs of a column's name and its cell."""
-        header = self.table.header or [str(c + 1) for c in range(len(self.table.columns))]
-        rows = zip(*self.table.columns, strict=True)
+        header = self.header
+        rows = zip(*(column.cells for column in self.table.columns), strict=True)
         return (list(zip(header, row, strict=True)) for row in rows)
 
     def records(self) -> Iterator[list[tuple[str, Any]]]:
@@ -64,7 +69,6 @@ def read_batches(
     """Every row or line, in order. Those of a stream are given as soon as they arrive."""
     check_format(options.format)
     request = replace(Request.for_program(program, options), labelled=False)
-    split = TOKENIZERS[program.tokenizer]
     is_file = isinstance(file, Path)
     label = str(file) if is_file else "the input"
     with open_file(file, label) as stream:
@@ -84,8 +88,7 @@ def read_batches(
             _pass_on(report, monitor)
             if read.inputs:
                 request = replace(request, saved=read.layout)
-            tokens = [split(given) if isinstance(given, str) else given for given in read.inputs]
-            yield Batch(table, rows, tokens, read.inputs)
+            yield Batch(table, rows, split_all(read.inputs, program.tokenizer), read.inputs)
             del report.found[3:]
 
 
@@ -174,7 +177,21 @@ def _piped_format(source: Source, request: Request) -> str:
         tabs = conll.uses_tabs(source.head) and FORMATS[name].module.recognises(source)
         if table and len(source.head) > 1 and (tabs or _has_labels(table, request)):
             return name
+    if (meant := _seems_meant(source, first)) and options.header is None:
+        source.report.warnings.append(
+            f"Each line of the input is read as one text, though it begins as {meant.upper()} "
+            f"does. To read it so, give --format {meant}; to keep this, --format lines."
+        )
     return "lines"
+
+
+def _seems_meant(source: Source, first: str) -> str | None:
+    """The format of a document or a table whose first line does not settle how to read it."""
+    if _JSON_DOCUMENT.match("\n".join(source.head[:3])):
+        return "json"
+    cells = re.split(r"\t|[,;|](?! )", first)
+    is_saved = first.strip(' "') in source.saved.text_columns
+    return "csv" if is_saved or names.is_header(cells) else None
 
 
 def _is_piped_header(line: str, wanted: list[str], request: Request) -> bool:
@@ -213,7 +230,7 @@ def _has_labels(table: Table, request: Request) -> bool:
     tagging = request.kind == "tagging"
     if tagging and table.parsed.grid:
         return False
-    columns = [profile.items if tagging else profile.values for profile in table.profiles]
+    columns = [column.items if tagging else column.values for column in table.columns]
     known = [request.known_share(column) > 0.8 for column in columns]
     symbols = request.symbols if tagging else frozenset()
     pairs = zip(known, columns, strict=True)

@@ -5,11 +5,11 @@ import csv
 import io
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from tprog.data.read.profile import NUMBER
+from tprog.data.read.column import NUMBER
 from tprog.support.errors import TprogError
 from tprog.support.files import replacing
 
@@ -38,17 +38,27 @@ def table_writer(path: Path, separator: str) -> Iterator["Writer"]:
             yield writer
 
 
+def _with_added(own: Sequence[str], added: Iterable[str]) -> list[str]:
+    """An added column never replaces one of the table's own."""
+    names = list(own)
+    for name in added:
+        while name in own:
+            name = f"new_{name}"
+        names.append(name)
+    return names
+
+
 class Writer(ABC):
     takes_records = False  # whether rows may differ in their fields
 
     def write(self, row: Row, added: Mapping[str, Any]) -> None:
-        """An added column never replaces one of the table's own."""
-        taken = {name for name, _ in row}
-        for name, value in added.items():
-            while name in taken:
-                name = f"new_{name}"
-            row = [*row, (name, value)]
-        self._write(row, len(added))
+        names = _with_added([name for name, _ in row], added)
+        cells = [*(cell for _, cell in row), *added.values()]
+        self._write(list(zip(names, cells, strict=True)), len(added))
+
+    @abstractmethod
+    def write_header(self, own: Sequence[str], added: Iterable[str]) -> None:
+        """Unless a row has brought it already."""
 
     @abstractmethod
     def _write(self, row: Row, added: int) -> None: ...
@@ -64,6 +74,9 @@ class _Json(Writer):
         self._file = file
         self._is_array = is_array
         self._rows = 0
+
+    def write_header(self, own: Sequence[str], added: Iterable[str]) -> None:
+        """Each object names its own fields."""
 
     def _write(self, row: Row, added: int) -> None:
         line = _as_json(dict(row))
@@ -82,11 +95,14 @@ class _Grid(Writer):
 
     _header: list[str] | None = None
 
+    def write_header(self, own: Sequence[str], added: Iterable[str]) -> None:
+        if self._header is None:
+            self._header = _with_added(own, added)
+            self._write_cells(list(self._header))
+
     def _write(self, row: Row, added: int) -> None:
         names = [name for name, _ in row]
-        if self._header is None:
-            self._header = names
-            self._write_cells(list(names))
+        self.write_header(names, ())
         if names != self._header:
             raise TprogError("Later rows have fields that the first lack. Write a .jsonl file.")
         cells = [_as_cell(value, place >= len(row) - added) for place, (_, value) in enumerate(row)]

@@ -5,7 +5,7 @@
 
 from tprog.settings.declaration import declared
 from tprog.settings.network import NETWORK_METHODS, Attention, Options, Sampler
-from tprog.settings.reading import FOR_SPECS, Column, ReadOptions
+from tprog.settings.reading import FOR_SPECS, ColumnKey, ReadOptions
 from tprog.settings.run import Settings, count_jobs
 from tprog.settings.values import Start, Vectors
 from tprog.settings.verifying import VerifyOptions
@@ -14,7 +14,7 @@ __all__ = [
     "FOR_SPECS",
     "NETWORK_METHODS",
     "Attention",
-    "Column",
+    "ColumnKey",
     "Options",
     "ReadOptions",
     "Sampler",

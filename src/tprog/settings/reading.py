@@ -20,7 +20,7 @@ from tprog.settings.declaration import (
 from tprog.settings.value_types import Choice, Switch, Text, Whole, plain
 from tprog.support.errors import TprogError
 
-Column = str | int
+ColumnKey = str | int
 LabelCase = Literal["keep", "merge"]
 MultiLabel = Literal["first", "join"]
 
@@ -45,7 +45,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """
 
     text_column: Annotated[
-        Column | tuple[Column, ...] | None,
+        ColumnKey | tuple[ColumnKey, ...] | None,
         Option(
             Text("COLUMN", also=(int, tuple)),
             READING,
@@ -53,7 +53,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
         ),
     ] = None
     label_column: Annotated[
-        Column | None,
+        ColumnKey | None,
         Option(
             Text("COLUMN", also=(int,)), READING, "The label's column: a name or a number from 1."
         ),
@@ -79,7 +79,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
         bool | None, Option(_Header(), READING, "Whether a row names the columns.")
     ] = None
     sheet: Annotated[
-        Column | None,
+        ColumnKey | None,
         Option(Text("NAME", also=(int,)), READING, "A workbook's sheet, or its number."),
     ] = None
     label_case: Annotated[
@@ -125,14 +125,14 @@ class ReadOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise TprogError("--label-names takes a different name for each number: O,B-PER,I-PER.")
 
     @property
-    def text_columns(self) -> tuple[Column, ...]:
+    def text_columns(self) -> tuple[ColumnKey, ...]:
         return _several(self.text_column)
 
     @property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[ColumnKey, ...]:
         """Every column that is named."""
         named = (self.text_column, *self.text_columns, self.label_column)
-        return tuple(column for column in named if isinstance(column, Column))
+        return tuple(column for column in named if isinstance(column, ColumnKey))
 
     @property
     def names_of_labels(self) -> tuple[str, ...]:

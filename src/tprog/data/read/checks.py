@@ -5,83 +5,72 @@ from collections.abc import Sequence
 
 from tprog.data.labels import brief
 from tprog.data.read import names
-from tprog.data.read.profile import ColumnProfile, share
+from tprog.data.read.column import Column, share, show
 from tprog.data.read.table import Request, Table
 from tprog.program.entities import are_entity_tags
 from tprog.support.errors import TprogError
 
 _JSON = re.compile(r"""\s*(\{\s*["'].*\}|\[.*[,"'].*\]|\(["'].*\))\s*""", re.DOTALL)
+_ID = re.compile(r"(\b|_)(?i:id)$|[a-z]I[dD]$")
+_FLAGS = ({"1"}, {"x"}, {"0", "1"}, {"0.0", "1.0"}, {"false", "true"}, {"no", "yes"})
 _ENOUGH = 6  # rows, to call a text constant
 
 
-def check_reading(table: Table, texts: Sequence[int], label: int | None, request: Request) -> None:
+def check_reading(
+    table: Table, texts: Sequence[Column], label: Column | None, request: Request
+) -> None:
     if not request.options.text_columns:
-        _check_quotes(table, label)
-        if request.kind is None and label is not None:
-            _check_text(table, texts)
-    if label is not None and not request.names_labels:
+        if table.parsed.check:
+            table.parsed.check(table, label)
+        if request.kind is None and label and len(texts) == 1:
+            _check_text(table, texts[0])
+    if label and not request.names_labels:
         _check_labels(table, texts, label, request)
 
 
-def _check_quotes(table: Table, label: int | None) -> None:
-    """A stray quotation mark makes one cell of all the rows up to the next one."""
-    gap = table.parsed.separator
-    labels = set() if label is None else set(table.profiles[label].counts)
-    for column in table.columns if gap else ():
-        for row in (row for row, cell in enumerate(column) if type(cell) is str and "\n" in cell):
-            lines = [line.split(gap) for line in column[row].split("\n") if line.strip()]
-            # The first line lacks the cells before the quote, and the last those after it.
-            whole = all(len(cells) >= len(table.columns) for cells in lines[1:-1])
-            tight = sum(any(cell[:1] != " " for cell in cells[1:]) for cells in lines)
-            labelled = sum(len(c) > 1 and not labels.isdisjoint(map(str.strip, c)) for c in lines)
-            if not whole or (labelled if labels else tight) < max(
-                0.8 * len(lines) - 1, 1 if labels else 2
-            ):
-                continue
-            doubt = f"a quotation mark makes one cell of {len(lines)} lines that look like rows"
-            if '"' not in column[row]:
-                remedy = 'Double it ("") and quote its cell, or name the --text-column to keep it.'
-                raise table.report.error(table.lines[row], f"{doubt}. {remedy}")
-            # Only a program that meant this cell would have doubled the quotes inside it.
-            table.report.remarks.append(f"{table.report.places([table.lines[row]])}: {doubt}")
-
-
-def _check_text(table: Table, texts: Sequence[int]) -> None:
-    profile = table.profiles[texts[0]]
-    is_meant = names.plain(table.name(texts[0])) in ("text", "tokens", "input")
+def _check_text(table: Table, text: Column) -> None:
+    is_meant = names.plain(text.name) in ("text", "tokens", "input")
+    is_decimal = (text.amounts or text.numeric) and "." in "".join(text.counts)
     doubts = {
-        "the same in every row": len(profile.counts) == 1 and len(profile.values) >= _ENOUGH,
-        "dates": profile.dates and not is_meant,
-        "addresses": profile.addresses and not is_meant,
-        "ids": profile.amounts and names.is_metadata(table.name(texts[0])),
+        "the same in every row": len(text.counts) == 1 and len(text.values) >= _ENOUGH,
+        text.shape: not is_meant,
+        "ids": (text.amounts and names.is_metadata(text.name)) or bool(_ID.search(text.name)),
+        "measurements": is_decimal and not is_meant,
     }
-    if len(texts) == 1 and (doubt := next(filter(doubts.get, doubts), None)):
+    if doubt := next((doubt for doubt, holds in doubts.items() if doubt and holds), None):
         raise TprogError(
-            f"{table.report.name}: the likeliest text, column {table.show(*texts)}, is {doubt}. "
+            f"{table.report.name}: the likeliest text, column {show([text])}, is {doubt}. "
             f"Name the text with --text-column, even if it is this one. The columns are "
-            f"{table.show(*range(len(table.columns)), samples=True)}."
+            f"{show(table.columns, samples=True)}."
         )
 
 
-def _check_labels(table: Table, texts: Sequence[int], label: int, request: Request) -> None:
-    profiles = table.profiles
-    start = f"{table.report.name}: the labels in column {table.show(label, samples=True)}"
-    cells = (cell for cell in table.columns[label] if isinstance(cell, str))
+def _check_labels(table: Table, texts: Sequence[Column], label: Column, request: Request) -> None:
+    start = f"{table.report.name}: the labels in column {show([label], samples=True)}"
+    cells = (cell for cell in label.cells if isinstance(cell, str))
     if example := next(filter(_JSON.fullmatch, dict.fromkeys(cells)), None):
         raise TprogError(
             f"{start} include {brief(example)}, which is JSON or a list. Export the data as JSON, "
             "or name the --label-column to take each cell as it is."
         )
-    is_meant = names.plain(table.name(label)) in ("label", "labels", "upos") or request.labels
-    others = [c for c in range(len(profiles)) if c != label and c not in texts and not is_meant]
-    if rivals := [c for c in others if _are_rival_tags(profiles[c], profiles[label])]:
+    if names.plain(label.name) in ("label", "labels", "upos") or request.labels:
+        return
+    others = [c for c in table.columns if c is not label and c not in texts]
+    if rivals := [c for c in others if _are_rival_tags(c, label) or _are_rival_flags(c, label)]:
         raise TprogError(
-            f"{start} may not be the tags that are meant, as there is also "
-            f"{table.show(*rivals, samples=True)}. Choose one with --label-column."
+            f"{start} may not be those that are meant, as there is also "
+            f"{show(rivals, samples=True)}. Choose one with --label-column."
         )
 
 
-def _are_rival_tags(other: ColumnProfile, chosen: ColumnProfile) -> bool:
+def _are_rival_flags(other: Column, chosen: Column) -> bool:
+    """A column of 0 and 1 for each class, one of which happens to have a name for labels."""
+    cells = {cell.lower() for column in (other, chosen) for cell in column.counts}
+    is_rival = bool(other.values) and not names.is_metadata(other.name)
+    return cells in _FLAGS and is_rival and names.plain(chosen.name) not in names.ROLES
+
+
+def _are_rival_tags(other: Column, chosen: Column) -> bool:
     """Entities beside an annotator's name or beside other entities; or tags beside lemmas."""
     tags = set(other.items)
     if len(tags) < 2 or len(other.items) != len(chosen.items) or set(chosen.items) == {"O"}:

@@ -7,13 +7,15 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tprog.data.labels import brief
 from tprog.data.read import names
-from tprog.data.read.profile import ColumnProfile, alignment, are_sentences, share, spread
+from tprog.data.read.column import Column, alignment, are_sentences, as_columns, share, spread
 from tprog.data.read.spans import are_spans, tag_spans
 from tprog.data.read.table import Request, Rows, Several, Table
+from tprog.data.tokens import split_all
 from tprog.program.entities import are_entity_tags
 from tprog.program.text import TOKENIZERS, Tokenizer
 
@@ -25,10 +27,11 @@ _STRING = re.compile(r"""('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s,'"\[\]]+)
 def with_lists(table: Table) -> Table:
     """Lists in place of their printed form, as pandas leaves them in a CSV file."""
     columns = list(table.columns)
-    for index, column in enumerate(columns):
-        first = [cell for cell in column[:50] if cell not in (None, "")]
+    for index, column in enumerate(columns if table.parsed.text is None else ()):
+        first = column.values[:50]
         if share(isinstance(cell, str) and _as_list(cell) != cell for cell in first) >= 0.8:
-            columns[index] = [_as_list(cell) if isinstance(cell, str) else cell for cell in column]
+            cells = [_as_list(cell) if isinstance(cell, str) else cell for cell in column.cells]
+            columns[index] = Column(cells, column.number, column.name)
     return replace(table, columns=columns)
 
 
@@ -49,60 +52,53 @@ def by_sentence(table: Table, request: Request) -> Table | None:
     if not starts:
         return None
     spans = list(itertools.pairwise([*starts, len(table.lines)]))
-    columns: list[Sequence[Any]] = []
+    columns: list[list[Any]] = []
     for column in table.columns:
-        cells = [[None if cell == "" else cell for cell in column[a:b]] for a, b in spans]
+        cells = [[None if cell == "" else cell for cell in column.cells[a:b]] for a, b in spans]
         constant = all(len(set(map(str, cell)) - {"None"}) < 2 for cell in spread(cells))
-        is_id = constant and len(cells) > 1 and not ColumnProfile([c[0] for c in cells]).repeats
+        is_id = constant and len(cells) > 1 and not Column([c[0] for c in cells]).repeats
         columns.append([None] * len(cells) if is_id else cells)
     table.report.found.append("a token on each row")
-    return replace(table, columns=columns, lines=[table.lines[start] for start in starts])
+    lines = [table.lines[start] for start in starts]
+    return replace(table, columns=as_columns(columns, table.header), lines=lines)
 
 
 def _sentence_starts(table: Table, request: Request) -> Sequence[int]:
-    profiles = table.profiles
-    if any(profile.lists for profile in profiles):
+    columns = table.columns
+    if table.parsed.text or request.wanted_kind == "transduction" or any(c.lists for c in columns):
         return ()
-    single = all(profile.words < 1.1 or profile.filled < 0.5 for profile in profiles)
-    entities = single and any("O" in p.counts and are_entity_tags(p.counts) for p in profiles)
-    tokens = (names.plain(table.name(c)) for c, p in enumerate(profiles) if p.words < 1.1)
-    named = not names.TOKENS.isdisjoint(tokens)
-    for column, cells in enumerate(table.columns) if named or entities else ():
-        name = set(names.words_of(table.name(column)))
+    single = all(c.words < 1.1 or c.filled < 0.5 for c in columns)
+    entities = single and any("O" in c.counts and are_entity_tags(c.counts) for c in columns)
+    named = any(names.plain(c.name) in names.TOKENS and c.words < 1.1 for c in columns)
+    for column in columns if named or entities else ():
+        name = set(names.words_of(column.name))
         if name & _SENTENCE or (entities and "id" in name):
             # A sentence's id is often filled in on its first row only.
-            ids = [(row, cell) for row, cell in enumerate(cells) if cell not in ("", None)]
+            ids = [(row, cell) for row, cell in enumerate(column.cells) if cell not in ("", None)]
             starts = [0, *(b[0] for a, b in itertools.pairwise(ids) if a[1] != b[1])]
-            if len(starts) <= 0.8 * len(cells):
+            if len(starts) <= 0.8 * len(table.lines):
                 return starts
     if not (named or single) or (request.kind == "classification" and not request.labelled):
         return ()
     starts = [0, *table.breaks]
-    runs = [table.columns[-1][a:b] for a, b in itertools.pairwise([*starts, len(table.lines)])]
+    runs = [columns[-1].cells[a:b] for a, b in itertools.pairwise([*starts, len(table.lines)])]
     return starts if (entities and table.breaks) or are_sentences(runs) else ()
 
 
-def inputs_of(table: Table, texts: Sequence[int], request: Request) -> list[Any]:
-    columns = [
-        [
-            c if type(c) is str else _as_input(c, table, row)
-            for row, c in enumerate(table.columns[t])
-        ]
-        for t in texts
-    ]
+def inputs_of(table: Table, texts: Sequence[Column], request: Request) -> list[Any]:
+    columns = [list(map(partial(_as_input, table), table.lines, column.cells)) for column in texts]
     if len(columns) == 1:
         return columns[0]
     rows = zip(*columns, strict=True)
-    profiles = [table.profiles[column] for column in texts]
     # A few rows to score or predict on are too few to show that symbols recur.
     expected = request.kind and request.options.tokenize in ("symbols", "whitespace")
-    if all(p.are_symbols or (expected and p.words <= 1 and not p.lists) for p in profiles):
+    if all(c.are_symbols or (expected and c.words <= 1 and not c.lists) for c in texts):
         return [[cell or EMPTY for cell in cells] for cells in rows]
     return [" ".join(c if isinstance(c, str) else " ".join(c) for c in row if c) for row in rows]
 
 
-def _as_input(cell: Any, table: Table, row: int) -> str | list[str]:
-    if type(cell) is list and {str}.issuperset(map(type, cell)):
+def _as_input(table: Table, line: int, cell: Any) -> str | list[str]:
+    if type(cell) is str or (type(cell) is list and {str}.issuperset(map(type, cell))):
         return cell
     if cell is None or cell != cell:
         return ""
@@ -110,8 +106,7 @@ def _as_input(cell: Any, table: Table, row: int) -> str | list[str]:
         cell = ["" if item is None else item for item in cell]
     items = cell if isinstance(cell, list) else [cell]
     if not all(isinstance(item, str | int | float) and item == item for item in items):
-        message = f"{brief(cell)} is neither a text nor a list of tokens."
-        raise table.report.error(table.lines[row], message)
+        raise table.report.error(line, f"{brief(cell)} is neither a text nor a list of tokens.")
     return list(map(str, items)) if isinstance(cell, list) else str(cell)
 
 
@@ -133,13 +128,12 @@ def shape_targets(rows: Rows, request: Request) -> Rows:
         first = request.options.tokenize or "whitespace"
         way = alignment(rows.inputs, rows.targets, [first, "whitespace", "chars", "words"])
         rows.tokenizer = "words" if way == "words" else None
-    elif not listed and (request.kind or request.options.kind) != "classification":
+    elif not listed and request.wanted_kind != "classification":
         way = alignment(rows.inputs, rows.targets)
     if way is None:
         rows.targets = [Several(t) if isinstance(t, list) else t for t in rows.targets]
         return rows
-    split = TOKENIZERS[way]
-    rows.inputs = [split(given) if isinstance(given, str) else given for given in rows.inputs]
+    rows.inputs = split_all(rows.inputs, way)
     if not listed:
-        rows.targets = [split(t) if isinstance(t, str) else t for t in rows.targets]
+        rows.targets = [TOKENIZERS[way](t) if isinstance(t, str) else t for t in rows.targets]
     return rows

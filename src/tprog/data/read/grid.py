@@ -1,20 +1,17 @@
 """Making a table of rows of cells, which may be padded, ragged or below a title."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 from tprog.data.labels import brief
 from tprog.data.read import names
-from tprog.data.read.profile import NUMBER, ColumnProfile, share, spread
-from tprog.data.read.table import Parsed, Report, Request, Table
+from tprog.data.read.column import NUMBER, Column, as_columns, spread
+from tprog.data.read.table import Parsed, Report, Request, Row, Table
 
-Row = tuple[int, list[str]]  # a line, and its cells: none if it is blank
-_RULE = re.compile(r" *:?-{3,}:? *")  # under the header of a table in Markdown
 # Qualtrics and SurveyMonkey describe each column in further rows below its name.
 _SURVEY_HEADER = re.compile(r'\{"ImportId":|Open-Ended Response$')
-TOP = 40  # rows among which the header is sought
+_TOP = 40  # rows among which the header is sought
 
 
 def table_from_grid(
@@ -33,11 +30,11 @@ def table_from_grid(
     else:  # an empty text still gets an answer, but only in one column can it be a blank line
         end = filled[-1][0] if filled and (width > 1 or not rows[-1][1]) else float("inf")
         kept = [row for row in rows if start <= row[0] <= end and (row[1] or width == 1)]
-    if any(len(cells) != width for _, cells in kept):
-        kept = _even_out(kept, width, parsed.separator, report, request)
-    columns: list[Sequence[str]] = [[row[c].strip() for _, row in kept] for c in range(width)]
-    after_blank = {b[0] for a, b in itertools.pairwise(rows) if not "".join(a[1]).strip()}
-    breaks = [index for index, (line, _) in enumerate(kept) if index and line in after_blank]
+    if parsed.even_out and any(len(cells) != width for _, cells in kept):
+        kept = parsed.even_out(kept, width)
+    columns = as_columns(([row[c].strip() for _, row in kept] for c in range(width)), header)
+    blank = dict(rows).keys() - dict(filled).keys() if len(filled) < len(rows) else ()
+    breaks = [index for index, (line, _) in enumerate(kept) if index and line - 1 in blank]
     return Table(report, parsed, header, columns, [line for line, _ in kept], breaks)
 
 
@@ -55,12 +52,12 @@ def _find_start(
         width = min([width, *(w for w, n in widths.items() if w > 1 and n >= 0.1 * len(sample))])
     # Without copies, a header that is repeated further down cannot pass for data.
     distinct = dict.fromkeys(row for row in sample if len(row) == width)
-    profiles = [ColumnProfile(cells) for cells in zip(*distinct, strict=True)]
-    needed = min(2, sum(profile.filled > 0.5 for profile in profiles))
+    columns = [Column(cells) for cells in zip(*distinct, strict=True)]
+    needed = min(2, sum(column.filled > 0.5 for column in columns))
     above: list[Row] = []  # what may be the header: neither a title, a comment nor data
-    for line, cells in rows[:TOP]:
+    for line, cells in rows[:_TOP]:
         cells = list(map(str.strip, cells))
-        classes = [p.counts[c] for c, p in zip(cells, profiles, strict=False) if _are_classes(p)]
+        classes = [c.counts[cell] for cell, c in zip(cells, columns, strict=False) if c.are_classes]
         if len(cells) >= width and min(classes, default=0) > 1:
             break
         if sum(map(bool, cells)) >= needed and (cells[0][:2] != "# " or len(cells) == width):
@@ -68,78 +65,69 @@ def _find_start(
     else:
         above = above[:5]
     first = (above or [(line, cells)])[0]
-    header = _header(above or [first], profiles, report, request)
+    header = _header(above or [first], columns, report, request)
     line = header[0] if header else first[0]
-    if titles := [number for number, _ in rows[:TOP] if number < line]:
+    if titles := [number for number, _ in rows[:_TOP] if number < line]:
         report.remarks.append(f"ignored above the table: {report.places(titles)}")
     report.found.append("a header" if header else "no header")
     return (header[1], len(header[1]), line + 1) if header else (None, width, line)
 
 
-def _are_classes(profile: ColumnProfile) -> bool:
-    return profile.recurs and profile.filled > 0.5
-
-
-def _header(
-    top: list[Row], profiles: list[ColumnProfile], report: Report, request: Request
-) -> Row | None:
+def _header(top: list[Row], columns: list[Column], report: Report, request: Request) -> Row | None:
     """The row that has usual names, or is unlike the data below it. In doubt, ask."""
     options = request.options
     if options.header is False:
         return None
     line, cells = top[0]
-    if cells == list(map(str, range(len(profiles)))) and not all(p.numeric for p in profiles):
+    if cells == list(map(str, range(len(columns)))) and not all(c.numeric for c in columns):
         return line, [""] * len(cells)  # pandas numbers columns that have no names
     wanted = [*options.columns, *request.saved.text_columns]
     # Words such as "question" name columns, but they are labels too.
-    recurring = {cell for p in profiles if p.recurs for cell, n in p.counts.items() if n > 1}
+    recurring = {cell for c in columns if c.recurs for cell, n in c.counts.items() if n > 1}
     top = [row for row in top if not request.known_share(row[1]) or "text" in row[1]]
     named = [row for row in top if names.is_header(set(row[1]) - recurring, wanted)]
-    odd = [row for row in reversed(top[:3]) if _is_odd(row[1], profiles)]
-    if named or odd:
-        return max(named or odd, key=lambda r: (sum(map(bool, r[1])), names.is_header(r[1])))
+    if found := named or [row for row in reversed(top[:3]) if _is_odd(row[1], columns)]:
+        return max(
+            found, key=lambda r: (sum(map(bool, r[1])), names.is_header(r[1]), "text" in r[1])
+        )
     if options.header:
         return line, cells
-    pairs = list(zip(cells, profiles, strict=False))
-    lone = any(_are_classes(p) and p.singles <= 2 and p.counts[cell] == 1 for cell, p in pairs)
+    pairs = list(zip(cells, columns, strict=False))
+    lone = any(c.are_classes and c.singles <= 2 and c.counts[cell] == 1 for cell, c in pairs)
     is_data = any(len(cell.split()) > 5 or NUMBER.fullmatch(cell) for cell in cells)
     if top and lone and not is_data and recurring.isdisjoint(cells) and not request.saved.width:
-        raise report.error(
-            line, f"{brief(cells)} may name the columns, or be an example. Give --header or "
-            "--no-header."
-        )  # fmt: skip
+        doubt = f"{brief(cells)} may name the columns, or be an example"
+        raise report.error(line, f"{doubt}. Give --header or --no-header.")
     return None
 
 
-def _is_odd(cells: list[str], profiles: list[ColumnProfile]) -> bool:
+def _is_odd(cells: list[str], columns: list[Column]) -> bool:
     """Whether a row without a usual name is still clearly no example."""
-    pairs = [(cell, profile) for cell, profile in zip(cells, profiles, strict=False) if cell]
-    if any(NUMBER.fullmatch(c) or (p.recurs and p.counts[c] > 1) for c, p in pairs):
+    pairs = [(cell, column) for cell, column in zip(cells, columns, strict=False) if cell]
+    if any(NUMBER.fullmatch(cell) or (c.recurs and c.counts[cell] > 1) for cell, c in pairs):
         return False
-    for cell, profile in pairs:
-        others = ColumnProfile([value for value in profile.counts if value != cell])
-        alike = ColumnProfile([cell])
-        if (others.numeric and len(others.values) > 1) or others.dates > alike.dates:
-            return True
-        if others.addresses > alike.addresses:
+    for cell, column in pairs:
+        others = Column([value for value in column.counts if value != cell])
+        is_unlike = others.shape not in (None, Column([cell]).shape)
+        if is_unlike or (others.numeric and len(others.values) > 1):
             return True
     short = all(len(cell.split()) <= 5 or cell[-1] in "?:" for cell, _ in pairs)
     text = any(names.suggests(cell, names.TEXT) for cell in cells)
-    if len(profiles) == 1:
-        return text and " " not in cells[0] and profiles[0].words >= 2
+    if len(columns) == 1:
+        return text and " " not in cells[0] and columns[0].words >= 2
     if short and any(names.suggests(cell, names.LABEL) for cell in cells) and text:
         return True
     # Beside a label that occurs nowhere else: names, words that no text has, or another style.
-    classes = [(cell, profile) for cell, profile in pairs if _are_classes(profile)]
-    usual = [value for _, p in classes for value, count in p.counts.items() if count > 1]
+    classes = [(cell, column) for cell, column in pairs if column.are_classes]
+    usual = [value for _, c in classes for value, count in c.counts.items() if count > 1]
     styles = {(value[0].islower(), " " in value) for value in usual}
     restyled = any((cell[0].islower(), " " in cell) not in styles for cell, _ in classes)
     titles = restyled and all(cell[0].isupper() for cell, _ in pairs)
     phrases = any(" " in cell for cell, _ in classes) and " " not in "".join(usual)
     named = any(len(cell.split()) == 2 and names.is_known(cell.split()[1]) for cell in cells)
-    unseen = all(" " not in cell and profile.items.count(cell) <= 1 for cell, profile in pairs)
-    rare = any(profile.singles <= 2 for _, profile in classes)
-    if titles or (unseen and max(profile.words for profile in profiles) > 4):
+    unseen = all(" " not in cell and column.items.count(cell) <= 1 for cell, column in pairs)
+    rare = any(column.singles <= 2 for _, column in classes)
+    if titles or (unseen and max(column.words for column in columns) > 4):
         return bool(classes) and short
     return short and rare and (phrases or named or unseen)
 
@@ -150,7 +138,7 @@ def _without_repeats(rows: list[Row], header: Sequence[str] | None, report: Repo
     for line, cells in rows:
         if header and cells[0].strip() == header[0] and list(map(str.strip, cells)) == header:
             report.skip("the header again", line)
-        elif not all(_RULE.fullmatch(cell) for cell in cells if cell.strip()):
+        else:
             kept.append((line, cells))
     name, *sums = filter(None, map(str.strip, kept[-1][1])) if len(kept) > 2 else [""]
     total = name.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
@@ -158,40 +146,3 @@ def _without_repeats(rows: list[Row], header: Sequence[str] | None, report: Repo
     if total and sums and all(map(NUMBER.fullmatch, sums)) and set(sums).isdisjoint(others):
         report.skip("totals", kept.pop()[0])
     return kept
-
-
-def _even_out(
-    rows: list[Row], width: int, separator: str, report: Report, request: Request
-) -> list[Row]:
-    """Give every row `width` cells, and return those that can be trusted.
-
-    Extra cells are either stray, or the pieces of a text that lacked its quotes. The labels to
-    the right of the text tell which; if there are none, a space after the separator does.
-    """
-    for _, row in rows:
-        while len(row) > width and not row[-1].strip():
-            row.pop()
-    regular = [row for _, row in rows if len(row) == width]
-    columns = [[row[column].strip() for row in regular] for column in range(width)]
-    profiles = list(map(ColumnProfile, columns))
-    text = max(range(width), key=lambda column: profiles[column].bulk)
-    labels = {c: set(columns[c]) for c in range(text + 1, width) if _are_classes(profiles[c])}
-    padded = share(row[-1].startswith(" ") for row in spread(regular)) > 0.5
-    trusted = []
-    mended: dict[str, list[int]] = {}
-    for line, row in rows:
-        if (extra := len(row) - width) > 0:
-            in_place = all(row[c].strip() in known for c, known in labels.items())
-            shifted = all(row[c + extra].strip() in known for c, known in labels.items())
-            prose = row[text + 1].startswith(" ") and not padded
-            how = "cells past the last column were ignored"
-            if separator and (shifted and not in_place if labels else prose):
-                row[text : text + extra + 1] = [separator.join(row[text : text + extra + 1])]
-                how = f"an unquoted {brief(separator)} was read as part of the text"
-            elif request.labelled and not in_place:
-                report.skip("more cells than the table has columns", line)
-                continue
-            mended.setdefault(how, []).append(line)
-        trusted.append((line, row[:width] + [""] * -extra))
-    report.remarks += (f"{how} in {report.count(lines)}" for how, lines in mended.items())
-    return trusted

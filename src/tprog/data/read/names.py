@@ -3,18 +3,20 @@
 import re
 from collections.abc import Collection, Iterable
 
-from tprog.settings import Column
+from tprog.settings import ColumnKey
 
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+OUTPUT = "output"
+PLAIN = ("text", "tokens", "label", "labels")
 TOKENS = _names("tokens words token word form char character chars characters symbols")
 TEXT = TOKENS | _names(
     """text texts sentence sentences content body review comment message msg sms tweet post question
     query utterance document doc input inputs x sequence seq string phrase description abstract
-    headline title summary article email narrative feedback prompt complaint dna
+    headline title summary article email narrative feedback prompt complaint comments dna
     texte texto testo tekst satz frase commentaire comentario kommentar nachricht mensaje avis
     текст 文本 内容 评论 テキスト 本文"""
 )
@@ -22,14 +24,17 @@ LABEL = _names(
     """label labels class classes category categories target targets y tag tags gold output outputs
     sentiment polarity intent topic emotion genre language lang type spam rating stars score
     outcome answer verdict stance priority urgency department team queue gender nationality toxic
-    ner pos upos xpos chunk entity slots iob bio classification annotation entities spans ents cats
-    étiquette etiquette etiqueta etichetta classe clase klasse catégorie categorie categoria
-    categoría kategorie метка класс 标签 类别 ラベル"""
+    truth reason ner pos upos xpos chunk entity slots iob bio classification annotation entities
+    spans ents cats étiquette etiquette etiqueta etichetta classe clase klasse catégorie
+    categorie categoria categoría kategorie метка класс 标签 类别 ラベル"""
 )
 # With one value throughout, these describe the file; other label names mean a single class.
 INCIDENTAL = _names("language lang type score gender team")
+TRAITS = _names("language lang gender")  # as often a writer's as a label: no better than no name
 # Metadata that people do classify by, where a table has nothing else.
 ORIGINS = _names("author source year")
+# These say what a column is for, and so cannot be one class among others, as "spam" can.
+ROLES = _names("label labels class target y gold category sentiment polarity")
 _IDS = _names("id ids idx index no nr number")
 _METADATA = _IDS | _names(
     """uid uuid guid key row unnamed date time timestamp datetime created updated year month day
@@ -37,7 +42,9 @@ _METADATA = _IDS | _names(
     by at hash prediction"""
 )
 _PEOPLE = _names("annotator annotators labeler labeller rater reviewer coder worker")
-_UNMISTAKABLE = (TEXT | LABEL) - _names("x y pos spam toxic")  # these are often labels themselves
+_UNMISTAKABLE = (TEXT | LABEL) - _names(
+    "x y pos spam toxic truth"
+)  # these are often labels themselves
 
 
 def words_of(name: str) -> list[str]:
@@ -67,7 +74,7 @@ def is_known(name: str) -> bool:
     return len(words) == 1 and words[0] in _UNMISTAKABLE
 
 
-def is_header(cells: Iterable[str], wanted: Collection[Column] = ()) -> bool:
+def is_header(cells: Iterable[str], wanted: Collection[ColumnKey] = ()) -> bool:
     """Whether a row holds a name that is wanted, or a usual name among short cells."""
     cells = [cell.strip(' "') for cell in cells]
     given = {plain(name) for name in wanted if isinstance(name, str) and not name.isdigit()}

@@ -6,8 +6,7 @@ from typing import Any
 
 from tprog.data.labels import brief
 from tprog.data.read.table import Request, Rows
-from tprog.data.tokens import tokenizer_for_text
-from tprog.program.text import TOKENIZERS
+from tprog.data.tokens import split_all, tokenizer_for_text
 from tprog.support.errors import TprogError
 
 _KEYS = (
@@ -34,11 +33,16 @@ def _span(item: Any) -> tuple[int, int, Any] | None:
 
 def tag_spans(rows: Rows, request: Request) -> Rows:
     """Replace texts by tokens, and spans by IOB2 tags on the tokens that they touch."""
+    if list in map(type, rows.inputs) and not request.names_labels:
+        raise TprogError(
+            f"{rows.report.name} has spans over tokens. Give a tag for each token; or, if they "
+            "count characters with a space between tokens, name the --label-column."
+        )
     texts = [text if isinstance(text, str) else " ".join(text) for text in rows.inputs]
     rows.tokenizer = request.options.tokenize or tokenizer_for_text(texts)
     rows.report.found.append("character spans turned into IOB2 tags")
+    rows.inputs = split_all(texts, rows.tokenizer)
     for row, (text, spans) in enumerate(zip(texts, rows.targets, strict=True)):
-        rows.inputs[row] = TOKENIZERS[rows.tokenizer](text)
         try:
             if isinstance(spans, list):
                 rows.targets[row] = _tags(text, rows.inputs[row], spans, request)

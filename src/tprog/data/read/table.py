@@ -1,19 +1,21 @@
 """What the steps of reading hand to each other."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 from msgspec import Struct, convert, structs
 
-from tprog.data.labels import brief, label_text
-from tprog.data.read.profile import ColumnProfile, share
+from tprog.data.labels import label_text
+from tprog.data.read.column import Column, share
 from tprog.program.program import Program
 from tprog.program.text import Tokenizer
 from tprog.program.values import Kind, Label
-from tprog.settings import Column, ReadOptions
+from tprog.settings import ColumnKey, ReadOptions
 from tprog.support.errors import TprogError
+
+Row = tuple[int, list[str]]  # in a grid: a line, and its cells, of which a blank line has none
 
 
 class NoLabelsError(TprogError):
@@ -30,9 +32,9 @@ class Layout(Struct, frozen=True, omit_defaults=True):
     format: str | None = None
     encoding: str | None = None
     separator: str | None = None
-    sheet: Column | None = None
-    text_columns: tuple[Column, ...] = ()
-    label_column: Column | None = None
+    sheet: ColumnKey | None = None
+    text_columns: tuple[ColumnKey, ...] = ()
+    label_column: ColumnKey | None = None
     width: int | None = None
     label_was_named: bool = False
 
@@ -73,6 +75,10 @@ class Request:
         )
 
     @property
+    def wanted_kind(self) -> Kind | None:
+        return self.kind or self.options.kind
+
+    @property
     def names_labels(self) -> bool:
         """Whether the user named the labels' column, which passes the checks on it."""
         return self.options.label_column is not None or self.saved.label_was_named
@@ -105,10 +111,11 @@ class Report:
     def skips(self) -> list[str]:
         return [f"skipped {self.count(at, f' with {why}')}" for why, at in self.skipped.items()]
 
+    def place(self, line: int) -> str:
+        return self.origins.get(line) or f"{self.name}, {self.unit} {line}"
+
     def error(self, line: int, message: str) -> TprogError:
-        return TprogError(
-            f"{self.origins.get(line) or f'{self.name}, {self.unit} {line}'}: {message}"
-        )
+        return TprogError(f"{self.place(line)}: {message}")
 
     def places(self, lines: Sequence[int]) -> str:
         """A few of many places, for a message: "lines 3, 8, 9, ..."."""
@@ -127,14 +134,18 @@ class Parsed:
 
     A row is a dict of fields (keyed by 0, 1, ... if they have no names), or in a `grid` a list of
     cells that may be a title or a header. `text` and `labels` are the fields that the format
-    itself sets aside for those.
+    itself sets aside for those. A format whose rows can be ragged has a way to `even_out` those,
+    and it may `check` a table and its labels for faults of its own.
     """
 
     rows: Iterable[tuple[int, Any]]
     grid: bool = False
     separator: str = ""
-    text: Column | None = None
-    labels: Sequence[Column] = ()
+    text: ColumnKey | None = None
+    labels: Sequence[ColumnKey] = ()
+    even_out: Callable[[list[Row], int], list[Row]] | None = None
+    check: Callable[["Table", Column | None], None] | None = None
+    format: str | None = None
 
 
 @dataclass
@@ -144,22 +155,9 @@ class Table:
     report: Report
     parsed: Parsed
     header: Sequence[str] | None
-    columns: list[Sequence[Any]]
+    columns: list[Column]
     lines: Sequence[int]
     breaks: Sequence[int] = ()
-
-    @cached_property
-    def profiles(self) -> list[ColumnProfile]:
-        return [ColumnProfile(cells, c, self.name(c)) for c, cells in enumerate(self.columns)]
-
-    def name(self, column: int) -> str:
-        return self.header[column] if self.header else ""
-
-    def show(self, *columns: int, samples: bool = False) -> str:
-        shown = [brief(self.name(column) or column + 1) for column in columns[:12]]
-        for index, column in enumerate(columns[:12] if samples else ()):
-            shown[index] += f" (such as {brief(next(iter(self.profiles[column].values), ''))})"
-        return ", ".join([*shown, "..."] if len(columns) > 12 else shown)
 
 
 class Several(tuple[Any, ...]):

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -24,9 +25,10 @@ _BLOCK = 1 << 16
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # With every code page to choose from, chardet takes Western text for rare ones.
 _LEGACY = [
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
-    *("iso8859-2", "koi8-r", "mac-roman", "euc_jis_2004", "gb18030", "big5hkscs"),
+    *(f"cp{page}" for page in (866, 874, 932, 949, *range(1250, 1258))),
+    *("iso8859-2", "iso8859-5", "koi8-r", "mac-roman", "euc_jis_2004", "gb18030", "big5hkscs"),
 ]
+_NOT_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P))")  # xopen looks at three bytes only
 _LINE_END = re.compile(r"\r\r\n|\r\n?|\n")
 
 
@@ -36,11 +38,12 @@ def open_file(source: Path | IO[bytes], name: str | None = None) -> Iterator[Any
     name = name or str(source)
     try:
         with contextlib.ExitStack() as stack:
+            file: Any = source
             if isinstance(source, Path):
                 # Without its name, which is often wrong, xopen goes by the file's content.
-                number = stack.enter_context(source.open("rb")).fileno()
-                source = io.BufferedReader(io.FileIO(number, closefd=False))
-            stream: Any = xopen(source, "rb", threads=0)
+                file = io.FileIO(stack.enter_context(source.open("rb")).fileno(), closefd=False)
+            file = file if hasattr(file, "peek") else io.BufferedReader(file)
+            stream = file if _NOT_BZIP2.match(file.peek(10)) else xopen(file, "rb", threads=0)
             is_zip = hasattr(stream, "peek") and stream.peek(4).startswith(b"PK\x03\x04")
             yield _only_member(io.BytesIO(stream.read()), name) if is_zip else stream
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
@@ -49,18 +52,18 @@ def open_file(source: Path | IO[bytes], name: str | None = None) -> Iterator[Any
         raise TprogError(f"Cannot read {name}: {error.strerror or error}.") from error
 
 
+def packed_files(archive: zipfile.ZipFile) -> list[str]:
+    """The files in an archive, less hidden ones. A workbook is no archive, and has none."""
+    members = [m for m in archive.namelist() if not re.search(r"(^|/)(\.|__MACOSX|$)", m)]
+    return [] if {"[Content_Types].xml", "mimetype"} & set(members) else members
+
+
 def _only_member(file: io.BytesIO, name: str) -> IO[bytes]:
     archive = zipfile.ZipFile(file)
-    members = [m for m in archive.namelist() if not re.search(r"(^|/)(\.|__MACOSX|$)", m)]
-    if {"[Content_Types].xml", "mimetype"} & set(members):  # a workbook
-        return io.BytesIO(file.getvalue())
-    with contextlib.suppress(RuntimeError):  # a password, or an unknown compression
-        if len(members) == 1:
-            return archive.open(members[0])
-    raise TprogError(
-        f"{name} is an archive of {len(members)} files. Unpack it, and name the files or their "
-        "folder."
-    )
+    if len(members := packed_files(archive)) <= 1:
+        with contextlib.suppress(RuntimeError):  # a password, or an unknown compression
+            return archive.open(members[0]) if members else io.BytesIO(file.getvalue())
+    raise TprogError(f"{name} is an archive of several files, or a locked one. Unpack it first.")
 
 
 def plain_name(name: str) -> str:
@@ -105,8 +108,15 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        if self.options.encoding or (self.start.isascii() and not self.is_whole):
-            return self.options.encoding or "utf-8"  # the rest of a stream cannot be seen
+        if given := self.options.encoding:
+            try:
+                b"a".decode(given, "ignore")  # refuses codecs that do not give text
+            except (LookupError, UnicodeError) as error:
+                hint = "Try utf-8, utf-16, cp1252 or latin-1."
+                raise TprogError(f"--encoding {given!r} is unknown. {hint}") from error
+            return given
+        if self.start.isascii() and not self.is_whole:
+            return "utf-8"  # the rest of a stream cannot be seen
         saved = str(lookup_encoding(self.saved.encoding or "ascii") or "ascii")
         found = chardet.detect(
             # With a capital first, chardet takes "BMW" or "MZ" for the mark of a binary file.
@@ -120,54 +130,57 @@ class Source:
                 f"{self.report.name} is not a text file or a workbook. Save it as CSV or JSON "
                 "Lines. If it is text, name its --encoding."
             )
+        if found not in _UNICODE:
+            self._refuse_if_garbled()
         return found
 
-    def decoder(self, errors: str = "strict") -> codecs.IncrementalDecoder:
-        try:
-            b"a".decode(self.encoding, "ignore")  # refuses codecs that do not give text
-            return codecs.getincrementaldecoder(self.encoding)(errors)
-        except (LookupError, UnicodeError) as error:
-            raise TprogError(
-                f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16, cp1252 or latin-1."
-            ) from error
+    def _refuse_if_garbled(self) -> None:
+        """A few stray bytes make UTF-8 pass for a code page, which would garble every accent."""
+        sound = self.start.decode(errors="ignore")
+        stray = len(self.start) - len(sound.encode())
+        if 0 < stray <= len(sound.encode()) - len(sound):
+            before = re.split("[\udc80-\udcff]", self.start.decode(errors="surrogateescape"))[0]
+            message = "this is not UTF-8, as most of the file is. Mend it, or name the --encoding."
+            raise self.report.error(before.count("\n") + 1, message)
 
-    def decode(self, decoder: codecs.IncrementalDecoder, block: bytes, line: int = 1) -> str:
-        try:
-            return decoder.decode(block, not block)
-        except UnicodeError as error:
-            line += block.count(b"\n", 0, getattr(error, "start", 0))
-            message = f"this is not {self.encoding} text. Name the right --encoding."
-            raise self.report.error(line, message) from error
-
-    @property
-    def sample(self) -> str:
-        return self.decode(self.decoder("replace"), self.start).lstrip("\ufeff")
+    def sample(self, size: int | None = None) -> str:
+        """The start, for recognising a format, which a faulty byte should not hinder."""
+        return self.start[:size].decode(self.encoding, "replace").lstrip("\ufeff")
 
     @cached_property
     def head(self) -> list[str]:
-        """The first lines, by which a format is recognised."""
-        text = self.decode(self.decoder("replace"), self.start[:_BLOCK]).lstrip("\ufeff")
-        *lines, last = _LINE_END.split(text)
+        """The first whole lines."""
+        *lines, last = _LINE_END.split(self.sample(_BLOCK))
         return [*lines, last] if last and (len(self.start) <= _BLOCK or not lines) else lines
+
+    def decoded(self) -> Iterator[str]:
+        """All the text, in pieces, as it arrives."""
+        line = 1
+        try:
+            for text in codecs.iterdecode(chain([self.start], self._blocks), self.encoding):
+                line += text.count("\n")
+                yield text
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            message = f"this is not {self.encoding} text. Name the right --encoding."
+            raise self.report.error(line, message) from error
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number. U+0085, U+2028 and form feeds do not end one."""
-        decoder = self.decoder()
         number = 0
-        text = self.decode(decoder, self.start).lstrip("\ufeff")
-        while True:
+        rest = ""
+        for piece in self.decoded():
+            text = rest + piece if number else (rest + piece).lstrip("\ufeff")
             end = len(text.rstrip("\r"))  # a line feed may be on its way
             *ready, rest = _LINE_END.split(text[:end]) if "\r" in text else text.split("\n")
+            rest += text[end:]
             self.waiting = False
             yield from enumerate(ready[:-1], number + 1)
             self.waiting = True
             number += len(ready)
             yield from enumerate(ready[-1:], number)
-            block = next(self._blocks, b"")
-            text = rest + text[end:] + self.decode(decoder, block, number + 1)
-            if not block:
-                break
-        if text := text.removesuffix("\x1a"):  # the end of a file from DOS
+        if text := rest.removesuffix("\x1a"):  # the end of a file from DOS
             yield number + 1, text.rstrip("\r")
 
 

@@ -74,6 +74,7 @@ def find_format(source: Source) -> str:
 
 def parse(source: Source, name: str) -> Parsed:
     parsed = FORMATS[name].module.parse(source)
+    parsed.format = name
     if not FORMATS[name].binary:
         sure = source.options.encoding or source.encoding.startswith(("utf", "ascii"))
         doubt = "" if sure else " (a guess; --encoding overrides it)"

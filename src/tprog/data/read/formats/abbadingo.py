@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tprog.data.labels import brief
-from tprog.data.read.profile import share
+from tprog.data.read.column import share
 from tprog.data.read.table import Parsed
 from tprog.data.read.text import Source
 
@@ -16,7 +16,9 @@ _UNKNOWN = "-1"
 def recognises(source: Source) -> bool:
     first, *rest = [line for line in source.head if line.strip()] or [""]
     fitting = share(_fits(line.split()) for line in rest)
-    if _COUNTS.fullmatch(first) and fitting > 0.8:
+    # PAutomaC's strings have a length but no label, which `parse` then says.
+    unlabelled = share(_fits(["", *line.split()]) for line in rest)
+    if _COUNTS.fullmatch(first) and (fitting > 0.8 or unlabelled == 1):
         return True
     return fitting == 1 and _fits(first.split()) and len({len(line.split()) for line in rest}) > 3
 

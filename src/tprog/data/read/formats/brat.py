@@ -36,7 +36,7 @@ def parse(sources: Sequence[Source]) -> Parsed:
 
 def _examples(marks: Source, document: Source) -> list[tuple[int, dict[str, Any]]]:
     """Offsets count every character of the document, so its line ends are left as they are."""
-    text = document.decode(document.decoder(), document.start)
+    text = "".join(document.decoded())
     lines = text.split("\n")
     starts = list(itertools.accumulate((len(line) + 1 for line in lines), initial=0))
     entities: list[list[Any]] = [[] for _ in lines]

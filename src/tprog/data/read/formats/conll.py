@@ -9,7 +9,7 @@ from typing import Any
 
 from tprog.data.labels import brief
 from tprog.data.read import names
-from tprog.data.read.profile import are_sentences, share, spread
+from tprog.data.read.column import are_sentences, share, spread
 from tprog.data.read.table import Parsed
 from tprog.data.read.text import Source
 from tprog.program.entities import are_entity_tags
@@ -58,10 +58,9 @@ def parse(source: Source) -> Parsed:
     regular = [fields for each in sample for fields in each.values() if len(fields) == width]
     columns = list(zip(*regular, strict=True)) or [()]
     # Tokens come first and labels last, but for a column that counts or is constant or nested.
-    numbered = width > 2 and share(s[min(s)][0] in ("0", "1") for s in sample if s) > 0.8
-    numbered = numbered and all(map(str.isdigit, columns[0]))
+    leading = itertools.takewhile(lambda c: _is_place(sample, c, width), range(width - 2))
     swapped = width == 2 and _are_entities(columns[0]) and not _are_entities(columns[-1])
-    token = 1 if numbered or swapped else 0
+    token = 1 if swapped else len(list(leading))
     token = next((c for c, key in enumerate(keys) if names.plain(str(key)) in names.TOKENS), token)
     others = [c for c in reversed(range(len(columns))) if c != token]
     varied = (c for c in others if len(set(columns[c])) > 1 and not _is_nested(columns, c))
@@ -151,6 +150,15 @@ def _usual_width(rows: Sequence[list[str]]) -> int:
 
 def _are_entities(column: Sequence[str]) -> bool:
     return any(len(tags) > 1 and are_entity_tags(tags) for tags in (set(column), set(column[1:])))
+
+
+def _is_place(sentences: Sequence[Sentence], column: int, width: int) -> bool:
+    """Whether a column says where a token stands: its document, number or offset."""
+    runs = [[f[column] for f in each.values() if len(f) == width] for each in sentences]
+    if not all(cell.isdecimal() and len(cell) < 19 for run in runs for cell in run):
+        return share(len(set(run)) == 1 for run in runs if len(run) > 2) > 0.95
+    numbers = [list(map(int, run)) for run in runs if run]
+    return share(run == sorted(run) for run in numbers) > 0.95
 
 
 def _is_nested(columns: Sequence[Sequence[str]], index: int) -> bool:

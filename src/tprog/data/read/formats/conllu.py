@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tprog.data.read.column import share
 from tprog.data.read.formats.conll import Sentence, as_row, split_fields, uses_tabs
-from tprog.data.read.profile import share
 from tprog.data.read.table import Parsed
 from tprog.data.read.text import Source
 

@@ -4,11 +4,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from tprog.data.labels import brief
 from tprog.data.read import names
-from tprog.data.read.profile import ColumnProfile, share
-from tprog.data.read.table import Parsed
+from tprog.data.read.column import Column, share, spread
+from tprog.data.read.table import Parsed, Row, Table
 from tprog.data.read.text import Source
 from tprog.support.errors import TprogError
 
@@ -17,6 +19,7 @@ WHITE_SPACE = {"tab": "\t", "\\t": "\t", "\t": "\t", "space": " ", " ": " "}
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _SPELLED = WHITE_SPACE | {"comma": ",", "semicolon": ";"}
 _HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*', re.IGNORECASE)
+_RULE = re.compile(r" *:?-{3,}:? *")
 _NO_SEPARATOR = "\x1f"
 _LONGEST_CELL = 2**31 - 1  # the default is only 128 kB
 _SAMPLE = 300  # lines
@@ -35,7 +38,7 @@ def recognises(source: Source) -> bool:
     if separator in _headed(source, 5) or not split:
         return bool(split)
     even = Counter(map(len, split)).most_common(1)[0][1] >= 0.8 * len(split)
-    ends = (ColumnProfile([row[end].strip() for row in split]) for end in (0, -1))
+    ends = (Column([row[end].strip() for row in split]) for end in (0, -1))
     labelled = len(split) > 2 and any(profile.repeats for profile in ends)
     # In prose a space follows a comma or a semicolon; between fields one seldom does.
     spaced = (s.count(separator) == s.count(separator + " ") for s in lines if separator in s)
@@ -72,7 +75,7 @@ def _separator(source: Source) -> str:
         return ""
     usual = filter(None, dict.fromkeys([source.saved.separator, *SEPARATORS]))
     common = known or [each for each in usual if share(each in line for line in lines) >= 0.5]
-    found = _dialect(source, common).delimiter if len(common) > 1 else None
+    found = _dialect(source, common).delimiter if len(common) > 1 else ""
     return found if found in common else next(iter(common), "")
 
 
@@ -94,23 +97,29 @@ def parse(source: Source) -> Parsed:
         rows: Any = ((n, line.split(separator) if line.strip(" ") else []) for n, line in lines)
     else:
         rows = _records(lines, separator or _NO_SEPARATOR, source)
-    return Parsed(rows, grid=True, separator=separator)
+    rows = (row for row in rows if row[0] > _SAMPLE or not _is_rule(row[1]))
+    even_out = partial(_even_out, source, separator)
+    return Parsed(rows, grid=True, separator=separator, even_out=even_out, check=_check_quotes)
+
+
+def _is_rule(cells: list[str]) -> bool:
+    """The dashes that Markdown and databases put under a header."""
+    filled = [cell for cell in cells if cell.strip()]
+    return len(filled) > 1 and all(map(_RULE.fullmatch, filled))
 
 
 def _is_plain_tsv(source: Source, separator: str) -> bool:
     """Many TSV files quote nothing, so that a text may begin with a quotation mark."""
     if separator != "\t":
         return False
-    lines = source.sample.split("\n")
+    lines = source.sample().split("\n")
     cells = (cell.strip() for line in lines if '"' in line for cell in line.split("\t"))
     stray = any(cell[:1] == '"' and not re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells)
     widths = Counter(line.count("\t") for line in lines if line.strip())
     return stray and min(widths) == max(widths, key=widths.__getitem__)
 
 
-def _records(
-    lines: Iterator[tuple[int, str]], separator: str, source: Source
-) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterator[tuple[int, str]], separator: str, source: Source) -> Iterator[Row]:
     """Rows of cells, each with the line on which it begins."""
     one = separator if len(separator) == 1 else _NO_SEPARATOR  # all that `csv` takes
     head = [line.strip() for line in source.head if line.strip()]
@@ -132,7 +141,7 @@ def _records(
         feed(),
         delimiter=one,
         quotechar="'" if single else '"',
-        skipinitialspace=re.search(f'(?m)(^|{gap}) +"[^"]', source.sample) is not None,
+        skipinitialspace=re.search(f'(?m)(^|{gap}) +"[^"]', source.sample()) is not None,
         strict=not padded,
     )
     while True:
@@ -170,3 +179,63 @@ def _loose_record(taken: list[tuple[int, str]], separator: str, source: Source) 
     line = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line.rstrip("\n")).replace('\\"', '""')
     clevercsv.field_size_limit(_LONGEST_CELL)
     return next(clevercsv.reader([line.replace("\0", "")], delimiter=separator))
+
+
+def _even_out(source: Source, separator: str, rows: list[Row], width: int) -> list[Row]:
+    """Give every row `width` cells, and return those that can be trusted.
+
+    Extra cells are either stray, or the pieces of a text that lacked its quotes. The labels to
+    the right of the text tell which; if there are none, a space after the separator does.
+    """
+    for _, row in rows:
+        while len(row) > width and not row[-1].strip():
+            row.pop()
+    regular = [row for _, row in rows if len(row) == width]
+    columns = [Column([row[c].strip() for row in regular]) for c in range(width)]
+    text = max(range(width), key=lambda c: columns[c].bulk)
+    labels = {c: set(columns[c].cells) for c in range(text + 1, width) if columns[c].are_classes}
+    padded = share(row[-1].startswith(" ") for row in spread(regular)) > 0.5
+    report = source.report
+    trusted = []
+    mended: dict[str, list[int]] = {}
+    for line, row in rows:
+        if (extra := len(row) - width) > 0:
+            in_place = all(row[c].strip() in known for c, known in labels.items())
+            shifted = all(row[c + extra].strip() in known for c, known in labels.items())
+            prose = row[text + 1].startswith(" ") and not padded
+            how = "cells past the last column were ignored"
+            if separator and (shifted and not in_place if labels else prose):
+                row[text : text + extra + 1] = [separator.join(row[text : text + extra + 1])]
+                how = f"an unquoted {brief(separator)} was read as part of the text"
+            elif source.labelled and not in_place:
+                report.skip("more cells than the table has columns", line)
+                continue
+            mended.setdefault(how, []).append(line)
+        trusted.append((line, row[:width] + [""] * -extra))
+    report.remarks += (f"{how} in {report.count(lines)}" for how, lines in mended.items())
+    return trusted
+
+
+def _check_quotes(table: Table, label: Column | None) -> None:
+    """A stray quotation mark makes one cell of all the rows up to the next one."""
+    gap = table.parsed.separator
+    labels = set(label.counts if label else ())
+    for column in table.columns if gap else ():
+        for number, cell in zip(table.lines, column.cells, strict=True):
+            if type(cell) is not str or "\n" not in cell:
+                continue
+            lines = [line.split(gap) for line in cell.split("\n") if line.strip()]
+            # The first line lacks the cells before the quote, and the last those after it.
+            whole = all(len(cells) >= len(table.columns) for cells in lines[1:-1])
+            tight = sum(any(each[:1] != " " for each in cells[1:]) for cells in lines)
+            labelled = sum(len(c) > 1 and not labels.isdisjoint(map(str.strip, c)) for c in lines)
+            # The rows that are left may lack some of the labels.
+            like_rows = max(labelled, tight if tight >= (3 if labels else 2) else 0)
+            if not whole or like_rows < max(0.8 * len(lines) - 1, 1):
+                continue
+            doubt = f"a quotation mark makes one cell of {len(lines)} lines that look like rows"
+            if '"' not in cell:
+                remedy = 'Double it ("") and quote its cell, or name the --text-column to keep it.'
+                raise table.report.error(number, f"{doubt}. {remedy}")
+            # Only a program that meant this cell would have doubled the quotes inside it.
+            table.report.remarks.append(f"{table.report.places([number])}: {doubt}")

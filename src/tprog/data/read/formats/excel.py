@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from tprog.data.read.text import MAX_BYTES, Source
 from tprog.support.errors import TprogError, did_you_mean
 
 MAX_CELLS = 20_000_000  # from A1 to the last row and column, all of which calamine allocates
+_ODF = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d{1,12})["'][^>]*(?<!/)>""")
 
 
@@ -57,7 +59,7 @@ def parse(source: Source) -> Parsed:
         report.remarks.append(f"not read: sheet {', '.join(others[:9])} (--sheet chooses)")
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     # A merged cell stands for each of its rows. Across columns it is one cell, such as a title.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or _merged_in_ods(source, sheet.name):
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return Parsed(enumerate(rows, 1), grid=True)
@@ -100,6 +102,25 @@ def _oversized_sheets(source: Source) -> dict[str, str]:
         if width * height > MAX_CELLS:
             corners[sheet.get("name", "")] = f"{letters[:8].decode()}{height}"
     return corners
+
+
+def _merged_in_ods(source: Source, title: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The corners of cells that span rows, which calamine gives for xlsx and xls only."""
+    archive = zipfile.ZipFile(io.BytesIO(source.start)) if source.start[:2] == b"PK" else None
+    content = (
+        archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
+    )
+    if b"number-rows-spanned" not in content:
+        return
+    tables = ElementTree.fromstring(content).iter(f"{_ODF}table")
+    top = 0
+    for row in next(t for t in tables if t.get(f"{_ODF}name") == title).iter(f"{_ODF}table-row"):
+        left = 0
+        for cell in row:
+            if (height := int(cell.get(f"{_ODF}number-rows-spanned", 1))) > 1:
+                yield (top, left), (top + height - 1, left)
+            left += int(cell.get(f"{_ODF}number-columns-repeated", 1))
+        top += int(row.get(f"{_ODF}number-rows-repeated", 1))
 
 
 def _text(cell: Any) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tprog.data.read.profile import share
+from tprog.data.read.column import share
 from tprog.data.read.table import NoLabelsError, Parsed
 from tprog.data.read.text import Source
 

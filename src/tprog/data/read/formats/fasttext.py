@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tprog.data.read.profile import share
+from tprog.data.read.column import share
 from tprog.data.read.table import Parsed, label_of
 from tprog.data.read.text import Source
 

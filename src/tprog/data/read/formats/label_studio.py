@@ -45,6 +45,7 @@ def parse(source: Source) -> Parsed:
         return _parse_table(source)
     rows = []
     controls: dict[str, None] = {}
+    answered = []
     for line, task in read_records(source):
         if not isinstance(task.get("data"), dict):
             rows.append((line, _minimal(task) if source.labelled else task))
@@ -62,11 +63,15 @@ def parse(source: Source) -> Parsed:
         else:
             controls |= dict.fromkeys(answers[0])
             rows.append((line, task["data"] | answers[0]))
+            answered.append((rows[-1][1], answers[0]))
     if source.labelled and not controls and (not rows or not mentions(source, '"annotation_id"')):
         raise TprogError(
             f"{source.report.name} is from Label Studio, but no task has annotations that agree "
             f"and are of these types: {', '.join(_READ)}."
         )
+    for row, answer in answered:  # an imported field of a control's name is no one's answer
+        for control in controls.keys() - answer.keys():
+            row.pop(control, None)
     # A text in which no entity was marked has no result at all.
     spans = {key for _, row in rows for key, value in row.items() if are_spans([value])}
     rows = [(line, {key: [] for key in spans} | row) for line, row in rows]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tprog.data.read import names
-from tprog.data.read.profile import ColumnProfile, share
+from tprog.data.read.column import Column, share
 from tprog.data.read.table import Parsed, Request
 from tprog.data.read.text import Source, plain_name, whole_source
 from tprog.support.errors import TprogError
@@ -30,7 +30,7 @@ _SURELY_LABELS = {
 }
 _LABEL = {*names.LABEL, *(f"{name}s" for name in names.LABEL), *_SURELY_LABELS}
 _TABLES = (".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet", ".arrow", ".conll", ".conllu")
-_SLIP = 1  # line, such as a header that one file has
+_SLIP = 0.1  # of the lines, which one file may have lost
 _MOST = 4  # files in a group
 
 
@@ -70,10 +70,10 @@ def _are_paired(group: Sequence[Path], request: Request, named: bool) -> bool:
     if named and _SURELY_LABELS.intersection(roles) and {"", *_TEXT}.intersection(roles):
         return True
     columns = [_cells(whole_source(path, request)) for path in group]
-    if max(map(len, columns)) > min(map(len, columns)) + _SLIP:
+    if max(map(len, columns)) > (1 + _SLIP) * min(map(len, columns)) + 1:
         return False
-    profiles = list(map(ColumnProfile, columns))
-    classes = [p.repeats and len(p.counts) > 1 and p.words < 3 for p in profiles]
+    profiles = list(map(Column, columns))
+    classes = [p.amounts or (p.repeats and len(p.counts) > 1 and p.words < 3) for p in profiles]
     sizes = [[len(line.split()) for line in column] for column in columns[:2]]
     tags = len(set(sizes[0])) > 2 and share(a == b for a, b in zip(*sizes, strict=False)) > 0.95
     few = min(len(set(p.items)) for p in profiles) <= max(len(set(p.items)) for p in profiles) / 2
@@ -96,7 +96,7 @@ def parse(sources: Sequence[Source]) -> Parsed:
             )
     for source, column in zip(sources, columns, strict=True):
         divided = share(re.match(r"[^\s,;]*[,;\t]\S", cell) for cell in column)
-        if source.ending in (".csv", ".tsv") and (divided > 0.5 or '"' in source.sample):
+        if source.ending in (".csv", ".tsv") and (divided > 0.5 or '"' in source.sample()):
             raise TprogError(
                 f"{source.report.name} is a table whose rows pair up with those of another file. "
                 "Join them into one table."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tprog.data.read.profile import ColumnProfile, spread
+from tprog.data.read.column import Column, spread
 from tprog.data.read.table import Parsed
 from tprog.data.read.text import Source
 
@@ -17,12 +17,13 @@ def _end(source: Source) -> int | None:
     if source.saved.format == "prefixed" and source.options.label_column is None:
         return 0 if source.saved.label_column == 1 else -1
     # Files are often sorted by label, so the first lines alone will not do.
-    rows = [words for line in spread(source.sample.splitlines()) if (words := line.split())]
+    rows = [words for line in spread(source.sample().splitlines()) if (words := line.split())]
     named = source.options.label_column is not None or source.saved.label_was_named
     for end in (0, -1):
-        words = ColumnProfile([row[end] for row in rows])
+        words = Column([row[end] for row in rows])
+        are_codes = words.numeric or set(words.counts) == {"+", "-"}
         paired = all(len(row) == 2 for row in rows)
-        if 2 <= len(words.counts) <= len(words.values) / 2 and (words.numeric or paired or named):
+        if 2 <= len(words.counts) <= len(words.values) / 2 and (are_codes or paired or named):
             return end
     return None
 

@@ -32,6 +32,10 @@ def accepted(source: Source) -> Iterator[tuple[int, dict[Any, Any]]]:
             source.report.skip(f"the answer {record['answer']!r:.20}", line)
 
 
+def _is_rejected(span: Any) -> bool:
+    return isinstance(span, dict) and span.get("answer") == "reject"
+
+
 def _learns_answers(source: Source) -> bool:
     return "answer" in (source.options.label_column, source.saved.label_column)
 
@@ -47,7 +51,8 @@ def _rows(source: Source) -> Iterator[tuple[int, dict[Any, Any]]]:
                     "open. Complete the annotations first, as ner.silver-to-gold does.",
                 )
             labels.add(str(record.get("label", "")))
-            record.setdefault("spans", [])
+            if isinstance(spans := record.setdefault("spans", []), list):
+                record["spans"] = [span for span in spans if not _is_rejected(span)]
             if isinstance(record.get("accept"), list):
                 record["accept"] = label_of(record["accept"])
             for field in ("tokens", "options", "config"):

@@ -36,7 +36,7 @@ def recognises(source: Source) -> bool:
 def mentions(source: Source, *patterns: str) -> bool:
     """Whether this is JSON whose start matches each pattern: the sign of a tool's export."""
     # One record with its tokens can be longer than all of `source.head`.
-    start = source.decode(source.decoder("replace"), source.start[: 1 << 20])
+    start = source.sample(1 << 20)
     return recognises(source) and all(re.search(pattern, start) for pattern in patterns)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tprog.data.labels import brief
-from tprog.data.read.profile import ColumnProfile, share
+from tprog.data.read.column import Column, share
 from tprog.data.read.table import Parsed
 from tprog.data.read.text import Source
 
@@ -13,7 +13,7 @@ def recognises(source: Source) -> bool:
     if source.ending in (".csv", ".tsv") or share(word and tag for word, _, tag in items) <= 0.97:
         return False
     several = len(items) > 2 * sum(bool(line.strip()) for line in source.head)
-    tags = ColumnProfile([tag for _, _, tag in items])
+    tags = Column([tag for _, _, tag in items])
     return source.saved.format == "slashed" or (several and tags.repeats)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tprog.data.read.profile import share
+from tprog.data.read.column import share
 from tprog.data.read.table import Parsed
 from tprog.data.read.text import Source
 

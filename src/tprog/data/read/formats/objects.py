@@ -1,27 +1,19 @@
 """Examples given from Python: pairs, dicts or a DataFrame."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tprog.data.labels import brief
-from tprog.data.read.file import read_parsed, read_table
 from tprog.data.read.formats.records import as_records
-from tprog.data.read.table import Parsed, Report, Request, Rows, Table
+from tprog.data.read.table import Parsed, Report
 
 
-def read_objects(examples: Any, request: Request) -> Rows:
-    report = Report("the examples", "item", ["from Python"])
+def parse_objects(examples: Any, report: Report) -> Parsed:
     if hasattr(examples, "columns") and hasattr(examples, "iloc"):
-        cells = examples.astype(object).where(examples.notna(), None)
-        columns: list[Sequence[Any]] = [list(map(_plain, each)) for _, each in cells.items()]
-        named = any(isinstance(name, str) for name in examples.columns)
-        header = list(map(str, examples.columns)) if named else None
-        table = Table(report, Parsed(()), header, columns, range(1, len(cells) + 1))
-        return read_table(table, request)
-    if isinstance(examples, Mapping):
+        examples = examples.astype(object).where(examples.notna(), None).to_dict("records")
+    elif isinstance(examples, Mapping):
         examples = as_records({key: _plain(each) for key, each in examples.items()}) or [examples]
-    rows = [(number, _record(item, number, report)) for number, item in enumerate(examples, 1)]
-    return read_parsed(Parsed(rows), report, request)
+    return Parsed((n, _record(item, n, report)) for n, item in enumerate(examples, 1))
 
 
 def _record(item: Any, number: int, report: Report) -> dict[Any, Any]:
