@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 from tprog.support.files import cache_folder
 
@@ -27,15 +28,13 @@ def cached(function: Callable[..., Any], folder: Path, **options: Any) -> Any | 
         config.CACHE_DIR = str(folder)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            compiled: Any = numba.njit(cache=True, nogil=True, **options)(function)
+            cache = _Cache(function)
         except (OSError, RuntimeError):
             return None
         finally:
             config.CACHE_DIR = usual_folder
-    cache = compiled._cache
-    cache._cache_file = _CheckedFiles(
-        cache.cache_path, cache._impl.filename_base, cache._impl.locator.get_source_stamp()
-    )
+    compiled: Any = numba.njit(nogil=True, **options)(function)
+    compiled._cache = cache
     return compiled
 
 
@@ -51,6 +50,24 @@ def loop(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         return kept or numba.njit(nogil=True, **options)(function)
 
     return decorate
+
+
+class _Cache(FunctionCache):
+    """Numba's cache of one function, in checked files, and quicker to load."""
+
+    _impl: Any
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import its whole compiler, and SciPy, which takes half a second.
+        # Machine code needs only the runtime.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 class _CheckedFiles(IndexDataCacheFile):

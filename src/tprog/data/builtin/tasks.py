@@ -31,7 +31,7 @@ def double_hist(tokens: list[str]) -> list[int]:
 
 
 def most_freq(tokens: list[str]) -> list[str]:
-    ranked = [token for token, _ in Counter(tokens).most_common()]
+    ranked = sorted(dict.fromkeys(tokens), key=tokens.count, reverse=True)
     return ranked + ["-"] * (len(tokens) - len(ranked))
 
 

@@ -219,11 +219,10 @@ class TermBank:
     def _note_equivalents(
         self, prints: np.ndarray, recipes: np.ndarray, built_on: np.ndarray
     ) -> None:
-        watched, lanes = np.nonzero(self._watched_prints[:, None] == prints)
-        is_new = ((built_on[lanes] >> watched) & 1) == 0
-        for index, lane in zip(watched[is_new].tolist(), lanes[is_new].tolist(), strict=True):
+        for match in np.flatnonzero(self._watched_prints[:, None] == prints).tolist():
+            index, lane = divmod(match, len(prints))
             equivalents = self._equivalents[self._watched[index]]
-            if len(equivalents) < self._config.most_equivalents:
+            if len(equivalents) < self._config.most_equivalents and not built_on[lane] >> index & 1:
                 equivalents.append(recipes[lane].copy())
 
     def _build(self, recipe: np.ndarray) -> ProgramTerm:

@@ -12,7 +12,7 @@ from tprog.support.compiling import loop
 
 # Codes up to this one are markers, which no relation matches. It is `terms.START_CODE`.
 LAST_MARKER = -30000
-# How many sums `tally` keeps at once: one vector of them.
+# How many sums `tally` keeps at once.
 TALLY_WIDTH = 8
 
 # The fields of a head's `rule`: whether a key below, equal to and above the query matches; whether
@@ -158,11 +158,19 @@ def look_up(first, second, places, grid, out):
 @kernel
 def copy_lanes(source, taken, target, first):
     """target[:, first + k] = source[:, taken[k]]"""
+    is_range = True
+    for k in range(len(taken)):
+        is_range &= taken[k] == taken[0] + k
     for cell in range(len(source)):
         row = source[cell]
         into = target[cell, first:]
-        for k in range(len(taken)):
-            into[k] = row[np.uint32(taken[k])]
+        if is_range:
+            row = row[taken[0] :]
+            for k in range(len(taken)):
+                into[k] = row[k]
+        else:
+            for k in range(len(taken)):
+                into[k] = row[np.uint32(taken[k])]
 
 
 @kernel
@@ -306,14 +314,29 @@ def rate_tables(codes, level_counts, rows, context, classes, logs, errors, lengt
 
 @kernel
 def tally(codes, firsts, rows, gains, sums):
-    """sums[firsts[variable] + code] += gains[n], for each variable's code at each of `rows`."""
+    """sums[firsts[variable] + code] += gains[n], for each variable's code at each of `rows`.
+
+    `gains` and `sums` have `TALLY_WIDTH` columns. Two are added at once, as the halves of a word.
+    """
+    words = np.uint64(TALLY_WIDTH // 2)
+    packed = np.empty(len(rows) * TALLY_WIDTH // 2, np.int64)
+    for n in range(len(rows)):
+        for k in range(TALLY_WIDTH // 2):
+            packed[n * TALLY_WIDTH // 2 + k] = gains[n, 2 * k] + (gains[n, 2 * k + 1] << 32)
+    totals = np.zeros(len(sums) * TALLY_WIDTH // 2, np.int64)
     for variable in range(len(codes)):
         code = codes[variable]
         first = firsts[variable]
         for n in range(len(rows)):
-            at = np.uint64(first + code[np.uint64(rows[n])])
-            for k in range(TALLY_WIDTH):
-                sums[at, k] += gains[n, k]
+            into = np.uint64(first + code[np.uint64(rows[n])]) * words
+            for word in range(words):
+                totals[into + word] += packed[np.uint64(n) * words + word]
+    for level in range(len(sums)):
+        for k in range(TALLY_WIDTH // 2):
+            both = totals[level * TALLY_WIDTH // 2 + k]
+            low = np.int32(both)
+            sums[level, 2 * k] += low
+            sums[level, 2 * k + 1] += (both - low) >> 32
 
 
 @kernel

@@ -90,10 +90,11 @@ def running_counts(pattern: Pattern, values: np.ndarray, groups: np.ndarray) -> 
     """The occurrences up to each cell of a block [cells, lanes], laid out as `evaluator` says."""
     advance = np.zeros_like(values)
     for index, symbol in enumerate(pattern.symbols):
-        advance[values == symbol] |= 1 << index
-    hold = np.full_like(values, pattern.gaps)
-    if pattern.tier:
-        hold[~np.isin(values, pattern.tier)] = _ALL_BITS
+        advance |= (values == symbol) * np.int16(1 << index)
+    is_skipped = np.full(values.shape, bool(pattern.tier))
+    for symbol in pattern.tier:
+        is_skipped &= values != symbol
+    hold = is_skipped * np.int16(_ALL_BITS) | np.int16(pattern.gaps)
     counts = np.empty_like(values)
     last_bit = 1 << len(pattern.symbols)
     flat = (advance.ravel(), hold.ravel(), counts.ravel())

@@ -21,6 +21,8 @@ from tprog.support.monitor import Monitor
 # A `NestedSearch` once it is given the state on whose behalf it searches.
 Solver = Callable[..., ScoredTerm]
 
+_LARGE_ALLOCATION = 30 << 20
+
 
 @dataclass(frozen=True)
 class Round:
@@ -103,5 +105,8 @@ def loops_are_compiled() -> bool:
 
 
 def warm_up() -> None:
-    """Make Numba ready, as the first loop in a process takes long to load."""
+    """Make a process ready for jobs: load a first loop, and have it keep the memory of blocks."""
+    # glibc gives freed memory back to the system, and faults it in again for the next block of
+    # values, unless it has seen a larger allocation freed (see mallopt(3), M_MMAP_THRESHOLD).
+    np.empty(_LARGE_ALLOCATION, np.uint8)
     encode_levels(np.zeros(1, np.int16))

@@ -58,7 +58,9 @@ class ContingencyTable:
         levels, groups = np.unique(values, return_inverse=True)
         counts = np.moveaxis(self.counts, axis, 0)
         sums = np.zeros((len(levels), *counts.shape[1:]), counts.dtype)
-        np.add.at(sums, groups, counts)
+        # `np.add.at` takes ten times as long on large tables.
+        for group, level_counts in zip(groups.tolist(), counts, strict=True):
+            sums[group] += level_counts
         return ContingencyTable(
             (*self.inputs[:axis], term, *self.inputs[axis + 1 :]),
             (*self.levels[:axis], levels, *self.levels[axis + 1 :]),

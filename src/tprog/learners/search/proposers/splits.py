@@ -71,17 +71,18 @@ class SplitFinder:
     ) -> Split:
         # Each feature's levels add up to `whole`, so this restarts the running sum at each feature.
         up_to = np.cumsum(at_level, axis=0, dtype=np.int64) - self._feature_of[:, None] * whole
-        at_most = np.where(self._is_ordered, up_to, 0)
-        above = np.where(self._is_ordered, whole - up_to, 0)
-        by_test = np.stack([at_level, whole - at_level, at_most, above])  # in the order of _TESTS
-        net = by_test - (self._prices[self._feature_of, None] + prices)
-        test, level, leaf = np.unravel_index(net.argmax(), net.shape)
+        at_most = up_to * self._is_ordered
+        above = whole * self._is_ordered - at_most
+        costs = self._prices[self._feature_of, None] + prices
+        nets = [gains - costs for gains in (at_level, whole - at_level, at_most, above)]
+        test = int(np.argmax([net.max() for net in nets]))  # in the order of _TESTS
+        level, leaf = np.unravel_index(nets[test].argmax(), costs.shape)
         index = self._feature_of[level]
         term = self._features.terms[index]
         value = int(self._features.levels[index][level - self._first_level[index]])
         # An order test on a symbol wins only if nothing gains, and must still be a valid term.
         op = _TESTS[test if term.is_number else test % 2]
-        return Split(net[test, level, leaf], _comparison(term, op, value), int(leaf))
+        return Split(nets[test][level, leaf], _comparison(term, op, value), int(leaf))
 
     def _best_subset(
         self, at_level: np.ndarray, prices: np.ndarray, to_beat: float
