@@ -1,10 +1,11 @@
 """Whole runs of `tprog learn` on one job and on more: time, memory, and whether the programs agree.
 
-    python benchmarks/cores.py                      the tasks below
-    python benchmarks/cores.py most_freq data.jsonl --jobs 4
+    python benchmarks/cores.py                      the slowest built-in tasks, and an unsolved one
+    python benchmarks/cores.py --suites FOLDER      also the slowest solved task of four suites
+    python benchmarks/cores.py longest_rising data.jsonl flare/parity --suites FOLDER --jobs 4
 
-The tasks below have no short program, so the search spends its whole allowance. Run this on an
-idle machine. Memory is the peak of the sum over the run's processes.
+FOLDER is that of suites.py. Use an idle machine. Memory is the peak of the sum over the run's
+processes.
 """
 
 import argparse
@@ -20,7 +21,12 @@ from typing import NamedTuple
 
 import psutil
 
+from tprog.support.compiling import loops_folder
+
 EXAMPLES = 5_000
+# A run on one job that takes longer than this should gain from a second.
+LONG_SECONDS = 10
+POLL_SECONDS = 0.5
 
 
 def longest_rising(tokens):
@@ -44,18 +50,29 @@ def halves_are_alike(tokens):
     return row[-1] > half / 2
 
 
-TASKS = {"longest_rising": (longest_rising, "0123456789"), "halves": (halves_are_alike, "abcd")}
+# These have no short program, so the search spends its whole allowance.
+UNSOLVED = {
+    "longest_rising": (longest_rising, "0123456789"),
+    "halves": (halves_are_alike, "abcd"),
+}
+USUAL = ["most_freq", "dyck2", "halves"]
+USUAL_OF_SUITES = [
+    "arc1d/1d_mirror",
+    "flare/binary-addition",
+    "mips/Majority_0_2",
+    "mlregtest/04.04.LT.2.1.8",
+]
 
 
 class Run(NamedTuple):
     seconds: float
     megabytes: float
     program: str
-    metrics: dict
+    accuracy: float
 
 
 def write_task(name: str, folder: Path) -> Path:
-    function, alphabet = TASKS[name]
+    function, alphabet = UNSOLVED[name]
     rng = random.Random(0)
     path = folder / f"{name}.jsonl"
     with path.open("w") as file:
@@ -67,48 +84,70 @@ def write_task(name: str, folder: Path) -> Path:
     return path
 
 
+def arguments_for(name: str, suites: Path | None, scratch: Path) -> list[object]:
+    if name in UNSOLVED:
+        return [write_task(name, scratch)]
+    if suites and (suites / name).is_dir():
+        return [suites / name / "train.jsonl.gz", "--test", "none"]
+    return [name]
+
+
 def learn(*arguments: object) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "tprog", "learn", *map(str, arguments), "-q", "-o", folder]
         began = time.perf_counter()
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         peak = 0
-        while process.poll() is None:
+        while process.returncode is None:
             with suppress(psutil.Error):
-                family = [process, *process.children()]
+                parent = psutil.Process(process.pid)
+                family = [parent, *parent.children()]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.1)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(POLL_SECONDS)
         seconds = time.perf_counter() - began
         if process.returncode:
             sys.exit(f"failed: {' '.join(command)}")
-        metrics = json.loads(Path(folder, "metrics.json").read_text())
-        return Run(seconds, peak / 2**20, Path(folder, "program.py").read_text(), metrics)
+        accuracy = json.loads(Path(folder, "metrics.json").read_text())["valid"]["accuracy"]
+        return Run(seconds, peak / 2**20, Path(folder, "program.py").read_text(), accuracy)
+
+
+def learn_once_compiled(*arguments: object) -> Run:
+    """Compiling happens once on a machine, so a run that did some is not counted."""
+    compiled = set(loops_folder().glob("*/*"))
+    run = learn(*arguments)
+    return run if compiled == set(loops_folder().glob("*/*")) else learn(*arguments)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sources", nargs="*", default=list(TASKS), help="tasks or files")
+    parser.add_argument("sources", nargs="*", help="tasks, files or SUITE/TASK")
+    parser.add_argument("--suites", type=Path, metavar="FOLDER")
     parser.add_argument("--jobs", type=int, default=2)
-    given = parser.parse_args()
+    given = parser.parse_intermixed_args()
     print(f"| source | 1 job | {given.jobs} jobs | times as fast | memory | valid | programs |")
     print("| --- " * 7 + "|")
-    differ = False
-    with tempfile.TemporaryDirectory() as folder:
-        for name in given.sources:
-            source = write_task(name, Path(folder)) if name in TASKS else name
-            # Compiling happens once on a machine, so it is kept out of the figures.
-            learn(source, "--time", 8)
-            many = learn(source, "--jobs", given.jobs)
-            one = learn(source, "--jobs", 1)
-            differ |= one.program != many.program
+    pairs = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in given.sources or USUAL + (USUAL_OF_SUITES if given.suites else []):
+            arguments = arguments_for(name, given.suites, Path(scratch))
+            many = learn_once_compiled(*arguments, "--jobs", given.jobs)
+            one = learn_once_compiled(*arguments, "--jobs", 1)
+            pairs.append((one, many))
             print(
                 f"| `{name}` | {one.seconds:.1f} s | {many.seconds:.1f} s "
                 f"| {one.seconds / many.seconds:.2f} | {many.megabytes:.0f} MB "
-                f"| {many.metrics['valid']['accuracy']:.1%} "
+                f"| {many.accuracy:.1%} "
                 f"| {'equal' if one.program == many.program else 'DIFFERENT'} |",
                 flush=True,
             )
-    sys.exit(1 if differ else 0)
+    if long := [(one.seconds, many.seconds) for one, many in pairs if one.seconds > LONG_SECONDS]:
+        alone, together = map(sum, zip(*long, strict=True))
+        print(
+            f"| those over {LONG_SECONDS} s | {alone:.1f} s | {together:.1f} s "
+            f"| {alone / together:.2f} | | | |"
+        )
+    sys.exit(any(one.program != many.program for one, many in pairs))
 
 
 if __name__ == "__main__":
