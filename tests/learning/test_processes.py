@@ -63,8 +63,9 @@ def test_children_give_what_they_have_when_time_runs_out():
         for seconds in (997, 998, 999):
             queue.add(seconds, 1)
         monitor.limit_time(0.3)
-        assert queue.take() is None
-        assert [seconds for seconds, _ in queue.take_started()] == [997, 998]
+        # The job at home sees the limit itself, so it may end before the queue gives up on it.
+        taken = filter(None, [queue.take(), *queue.take_started()])
+        assert [seconds for seconds, _ in taken] == [997, 998]
 
 
 def test_the_job_of_a_child_that_dies_is_done_again():
@@ -76,8 +77,11 @@ def test_the_job_of_a_child_that_dies_is_done_again():
 
 
 def test_an_error_in_a_child_is_raised_as_it_would_be_at_home():
-    with open_workers(2, None) as workers, pytest.raises(TypeError):
-        queue_of(with_children(workers, 1), nap, None, {None: 1, 0: 2}).take()
+    with open_workers(2, None) as workers:
+        queue = queue_of(with_children(workers, 1), nap, None, {0.3: 1, None: 2})
+        queue.take()
+        with pytest.raises(TypeError):
+            queue.take()
 
 
 def test_a_search_gives_the_same_programs_on_three_processes_as_on_one():

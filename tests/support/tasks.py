@@ -14,4 +14,5 @@ def nap(_, seconds, monitor):
 def die_away_from(home, _, monitor):
     if os.getpid() != home:
         os._exit(9)
+    nap(None, 0.2, monitor)  # so that the next job finds this process busy
     return "done"

@@ -12,7 +12,6 @@ import queue
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -25,44 +24,40 @@ from tprog.support.monitor import Monitor
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 # Each child has one core, so its libraries should start no threads.
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-# Children start once jobs have lacked workers for this long, so that quick work starts none.
-_PATIENCE_SECONDS = 0.2
 _BROKEN_STREAM = (EOFError, OSError, ValueError, pickle.UnpicklingError)
 
 
 class Processes:
-    """Children as they become ready, and one job at a time on the workers `at_home`."""
+    """One job at a time on the workers `at_home`, and others on children as they become ready."""
 
     local = True
 
     def __init__(self, at_home: Workers) -> None:
         self._at_home = at_home
         self._children: list[_Child] = []
-        self._missing: list[Callable[[], _Child]] = []
-        self._missed_since = 0.0
+        self._job_at_home: Job | None = None
 
     def for_python(self, jobs: int, warm_up: Callable[[], object]) -> Workers:
-        if not self._missing:
-            self._missed_since = time.monotonic()
         # In a frozen application, the executable is the application and no interpreter.
         if sys.executable and not getattr(sys, "frozen", False):
-            self._missing = [partial(_Child, warm_up)] * (jobs - 1 - len(self._children))
+            with suppress(OSError):  # with fewer children, it only takes longer
+                while len(self._children) < jobs - 1:
+                    self._children.append(_Child(warm_up))
         return self
 
     def capacity(self) -> int:
-        """It also starts the children that are due."""
-        while self._missing and time.monotonic() - self._missed_since > _PATIENCE_SECONDS:
-            with suppress(OSError):  # with fewer children, it only takes longer
-                self._children.append(self._missing.pop()())
         return 1 + sum(child.is_ready for child in self._children)
 
     def start(self, task: Task, shared: Any, argument: Any, monitor: Monitor) -> Job:
+        """At home if nothing runs there, since a child must first be sent the data."""
         start_at_home = partial(self._at_home.start, task, shared, argument, monitor)
-        for child in self._children:
-            if child.is_ready and child.reply.done():
-                child.start(task, shared, argument)
-                return _ChildJob(child, start_at_home)
-        return start_at_home()
+        if self._job_at_home and not self._job_at_home.done():
+            for child in self._children:
+                if child.is_ready and child.reply.done():
+                    child.start(task, shared, argument)
+                    return _ChildJob(child, start_at_home)
+        self._job_at_home = start_at_home()
+        return self._job_at_home
 
     def close(self) -> None:
         for child in self._children:

@@ -30,7 +30,6 @@ from tprog.learners.search.steps import (
     Outcome,
     Round,
     Step,
-    loops_are_compiled,
     run_step,
     warm_up,
 )
@@ -82,7 +81,7 @@ class Schedule:
     def _run_quick_proposers(self) -> None:
         """One after another. The first round runs beside them if there is a worker for it."""
         if self._is_work_wanted():
-            warm_up()  # Within a job, this would look like work that needs more processes.
+            warm_up()
             self._plan(next(self._actions), self._budget.left)
         for proposer in direct.QUICK:
             if proposer not in self._barred and self._is_work_wanted():
@@ -100,9 +99,9 @@ class Schedule:
 
     def _merge_next(self) -> None:
         queue = self._queue
-        # The first round compiles the loops, which other processes then only load.
-        if self._rounds_merged or loops_are_compiled():
-            queue.workers = self._workers.for_python(len(queue.pending), warm_up)
+        # No process is started for the first round: it ends many searches, and compiles the loops.
+        jobs = len(queue.pending) if self._rounds_merged else 1
+        queue.workers = self._workers.for_python(jobs, warm_up)
         if taken := queue.take():
             self._merge(*taken)
 
@@ -229,9 +228,10 @@ def _search_within(
     work: float,
     seeds: Sequence[ProgramTerm] = (),
 ) -> ScoredTerm:
-    """A whole search as part of one job."""
+    """A whole search as part of one job. Only an exact answer is of use, so it fits no votes."""
     budget = WorkBudget(work, _Silent(outer.budget.monitor))
-    state = SearchState(SearchSpace(data, outer.config, budget.monitor), budget, outer.rng)
+    config = replace(outer.config, switches=replace(outer.config.switches, votes=False))
+    state = SearchState(SearchSpace(data, config, budget.monitor), budget, outer.rng)
     state.inherit(seeds, [])
     state.main.note_useful(state.inherited)
     Schedule(state, Inline(), barred=barred).run()

@@ -15,7 +15,7 @@ from tprog.learners.search.lifting import can_lift, lift, merge
 from tprog.learners.search.rounds import SearchState
 from tprog.learners.search.schedule import Schedule
 from tprog.learners.search.space import SearchSpace
-from tprog.learners.search.steps import loops_are_compiled
+from tprog.learners.search.steps import loops_are_compiled, warm_up
 from tprog.learners.search.stopping import allowance
 from tprog.program.program import Program
 from tprog.settings import Settings
@@ -37,6 +37,8 @@ def learn(
     work = context.effort * allowance(problem, config.stopping)
     if not loops_are_compiled():
         monitor.note("The first search also compiles its loops, once.")
+    elif work >= config.schedule.early_worker_allowance:
+        context.workers.for_python(2, warm_up)
     monitor.stage("Searching", work)
     groups = _by_markers(context.start)
     states: list[SearchState] = []

@@ -58,7 +58,7 @@ class DirectConfig:
 
 @dataclass(frozen=True)
 class ScheduleConfig:
-    """How many rounds are under way at once (`schedule`). This never depends on the workers."""
+    """How many rounds are under way at once (`schedule`), which never depends on the workers."""
 
     # A round knows nothing of those beside it, so the early ones, which settle most tasks, get few.
     lanes_by_round: Curve = ((0, 1), (1, 2), (3, 2), (4, 3))
@@ -66,6 +66,8 @@ class ScheduleConfig:
     more_lanes_by_idle_rounds: Curve = ((2, 0), (4, 1), (14, 5))
     # After progress, only so many of the rounds that do not know of it go on.
     kept_after_progress: int = 2
+    # With this allowance or more, a second worker starts with the search, not after a round.
+    early_worker_allowance: float = 30
 
 
 @dataclass(frozen=True)

@@ -50,22 +50,24 @@ def propose_simple(context: DirectContext) -> Iterator[ProgramTerm]:
 
 
 def propose_part(context: DirectContext) -> Iterator[ProgramTerm]:
-    """A part that the members' shape points to, with more work for finding what determines it."""
+    """A part that the members' shape points to, with more work; then parts that nothing marks."""
+    if not _applies(context):
+        return
+    scorer = context.scorer
+    config = scorer.config.conditions
+    learner = _RecogniserLearner(context)
     # An answer with a settled term has its part already, or needs none.
-    if _applies(context) and all(term.op != "settled" for term in context.scorer.best.term.parts):
-        work = context.scorer.config.conditions.later_part_work
-        yield from _RecogniserLearner(context).with_determined_part(work, marked=True)
+    if all(term.op != "settled" for term in scorer.best.term.parts):
+        yield from learner.with_determined_part(config.later_part_work, marked=True)
+    if not scorer.best.is_exact:
+        yield from learner.with_determined_part(config.unmarked_part_work, marked=False)
 
 
 def propose(context: DirectContext) -> Iterator[ProgramTerm]:
-    """A wider beam in each attempt. The first also tries parts that nothing marks out."""
-    if not _applies(context):
-        return
-    config = context.scorer.config.conditions
-    learner = _RecogniserLearner(context)
-    yield from learner.from_facts(config.beam_width << min(context.attempt + 1, 4))
-    if context.attempt == 0 and not context.scorer.best.is_exact:
-        yield from learner.with_determined_part(config.unmarked_part_work, marked=False)
+    """A wider beam in each attempt."""
+    if _applies(context):
+        width = context.scorer.config.conditions.beam_width << min(context.attempt + 1, 4)
+        yield from _RecogniserLearner(context).from_facts(width)
 
 
 def _applies(context: DirectContext) -> bool:
