@@ -122,6 +122,11 @@ def test_a_bad_example_is_named_by_its_line(tmp_path, row, message):
         load_splits(write(tmp_path, [*good, row]))
 
 
+def test_a_blank_row_does_not_make_sentences_of_inputs_and_outputs(tmp_path):
+    (path := tmp_path / "a.csv").write_text("input,output\nabc,ab\n\nhouse,hous\nxy,x\n")
+    assert load(path).dataset.targets == [list("ab"), list("hous"), ["x"]]
+
+
 def test_edit_distance_counts_insertions_deletions_and_replacements():
     pairs = [("kitten", "sitting"), ("", "ab"), ("flaw", "lawn"), ("ab", "ab")]
     assert [edit_distance(list(a), list(b)) for a, b in pairs] == [3, 2, 2, 0]

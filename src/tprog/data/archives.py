@@ -30,17 +30,17 @@ class Scratch:
             with contextlib.ExitStack() as stack:
                 if not path.is_file():  # a pipe can be read only once
                     return path
-                if zipfile.is_zipfile(path):
+                # Before Python 3.11.4, nothing keeps a tar archive's files inside the folder.
+                if hasattr(tarfile, "data_filter") and tarfile.is_tarfile(path):
+                    tar = stack.enter_context(tarfile.open(path))
+                    folder = self._folder(path, sum(each.size for each in tar))
+                    tar.extractall(folder, filter="data")
+                elif zipfile.is_zipfile(path):
                     zipped = stack.enter_context(zipfile.ZipFile(path))
                     if len(packed_files(zipped)) < 2:
                         return path
                     folder = self._folder(path, sum(each.file_size for each in zipped.infolist()))
                     zipped.extractall(folder)
-                # Before Python 3.11.4, nothing keeps a tar archive's files inside the folder.
-                elif hasattr(tarfile, "data_filter") and tarfile.is_tarfile(path):
-                    tar = stack.enter_context(tarfile.open(path))
-                    folder = self._folder(path, sum(each.size for each in tar))
-                    tar.extractall(folder, filter="data")
                 else:
                     return path
         except (*_FAULTS, OSError) as error:

@@ -169,6 +169,7 @@ def _labels_from_names(paths: Sequence[Path], request: Request) -> list[str] | N
 def _read_class_folder(folder: Path, request: Request) -> list[Rows]:
     """Each file is one text; but a folder's only file holds a text on each line."""
     label = folder.resolve().name if folder.name in ("", "..") else folder.name
+    label = plain_name(label).removesuffix(".tar")  # it may have been an archive
     files = sorted(
         path
         for path in folder.rglob("*")

@@ -1,6 +1,5 @@
 """Choosing the tokeniser that a program will carry."""
 
-import functools
 import itertools
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -15,17 +14,15 @@ _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "
 
 def split_all(inputs: Iterable[str | list[str]], tokenizer: Tokenizer) -> list[list[str]]:
     """Each input's tokens. Equal tokens share one string, which saves most of a corpus's memory."""
-    split = TOKENIZERS[tokenizer]
-    words_in = functools.cache(split_words)  # no word reaches across a space
+    split = _split_words_quickly if tokenizer == "words" else TOKENIZERS[tokenizer]
     shared: dict[str, str] = {}
-    sequences = []
-    for given in inputs:
-        if isinstance(given, str) and tokenizer == "words":
-            sequences.append([*itertools.chain.from_iterable(map(words_in, given.split()))])
-        else:
-            tokens = split(given) if isinstance(given, str) else given
-            sequences.append([*map(shared.setdefault, tokens, tokens)])
-    return sequences
+    sequences = (split(given) if isinstance(given, str) else given for given in inputs)
+    return [[*map(shared.setdefault, tokens, tokens)] for tokens in sequences]
+
+
+def _split_words_quickly(text: str) -> list[str]:
+    chunks = text.split()
+    return chunks if "".join(chunks).isalnum() else split_words(text)
 
 
 def tokenizer_for_tokens(sequences: Iterable[Sequence[str]]) -> Tokenizer:

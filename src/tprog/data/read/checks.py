@@ -29,15 +29,14 @@ def check_reading(
 
 
 def _check_text(table: Table, text: Column) -> None:
-    is_meant = names.plain(text.name) in ("text", "tokens", "input")
-    is_decimal = (text.amounts or text.numeric) and "." in "".join(text.counts)
+    is_open = names.plain(text.name) not in ("text", "tokens", "input")
     doubts = {
         "the same in every row": len(text.counts) == 1 and len(text.values) >= _ENOUGH,
-        text.shape: not is_meant,
-        "ids": (text.amounts and names.is_metadata(text.name)) or bool(_ID.search(text.name)),
-        "measurements": is_decimal and not is_meant,
+        text.shape: is_open and text.shape,
+        "ids": (text.amounts and names.is_metadata(text.name)) or _ID.search(text.name),
+        "measurements": is_open and (text.amounts or text.numeric) and "." in "".join(text.counts),
     }
-    if doubt := next((doubt for doubt, holds in doubts.items() if doubt and holds), None):
+    if doubt := next(filter(doubts.get, doubts), None):
         raise TprogError(
             f"{table.report.name}: the likeliest text, column {show([text])}, is {doubt}. "
             f"Name the text with --text-column, even if it is this one. The columns are "

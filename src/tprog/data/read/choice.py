@@ -71,13 +71,17 @@ def _say_if_other(table: Table, chosen: Columns, saved: Sequence[ColumnKey], rol
         )
 
 
+def outputs_in(columns: Columns) -> Columns:
+    """The one named `output`, unless it holds classes, which may be some model's answers."""
+    return [c for c in find(columns, names.OUTPUT) if c.values and not c.repeats]
+
+
 def _plain_label(columns: Columns, request: Request) -> Columns:
-    """The one whose name settles it. An `output` of classes may be some model's, and does not."""
     if request.wanted_kind == "transduction":
         second = _prefer(columns, lambda c: not _is_named_text(c))[-1:] if not columns[2:] else []
         return find(columns, names.OUTPUT, "label", "labels")[:1] or second
-    outputs = [c for c in find(columns, names.OUTPUT) if c.values and not c.repeats]
-    return find(columns, "label") or [c for c in find(columns, "labels") if c.values] or outputs
+    labels = find(columns, "label") or [c for c in find(columns, "labels") if c.values]
+    return labels or outputs_in(columns)
 
 
 def _texts(table: Table, taken: Columns, request: Request) -> Columns:

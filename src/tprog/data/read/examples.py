@@ -12,6 +12,7 @@ from typing import Any
 
 from tprog.data.labels import brief
 from tprog.data.read import names
+from tprog.data.read.choice import outputs_in
 from tprog.data.read.column import Column, alignment, are_sentences, as_columns, share, spread
 from tprog.data.read.spans import are_spans, tag_spans
 from tprog.data.read.table import Request, Rows, Several, Table
@@ -65,7 +66,8 @@ def by_sentence(table: Table, request: Request) -> Table | None:
 
 def _sentence_starts(table: Table, request: Request) -> Sequence[int]:
     columns = table.columns
-    if table.parsed.text or request.wanted_kind == "transduction" or any(c.lists for c in columns):
+    has_outputs = request.wanted_kind == "transduction" or outputs_in(columns)
+    if table.parsed.text or has_outputs or any(c.lists for c in columns):
         return ()
     single = all(c.words < 1.1 or c.filled < 0.5 for c in columns)
     entities = single and any("O" in c.counts and are_entity_tags(c.counts) for c in columns)

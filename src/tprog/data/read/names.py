@@ -24,7 +24,7 @@ LABEL = _names(
     """label labels class classes category categories target targets y tag tags gold output outputs
     sentiment polarity intent topic emotion genre language lang type spam rating stars score
     outcome answer verdict stance priority urgency department team queue gender nationality toxic
-    truth reason ner pos upos xpos chunk entity slots iob bio classification annotation entities
+    truth ner pos upos xpos chunk entity slots iob bio classification annotation entities
     spans ents cats étiquette etiquette etiqueta etichetta classe clase klasse catégorie
     categorie categoria categoría kategorie метка класс 标签 类别 ラベル"""
 )
@@ -42,9 +42,7 @@ _METADATA = _IDS | _names(
     by at hash prediction"""
 )
 _PEOPLE = _names("annotator annotators labeler labeller rater reviewer coder worker")
-_UNMISTAKABLE = (TEXT | LABEL) - _names(
-    "x y pos spam toxic truth"
-)  # these are often labels themselves
+_UNMISTAKABLE = (TEXT | LABEL) - _names("x y pos spam toxic truth")  # often labels themselves
 
 
 def words_of(name: str) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from tprog.data.labels import brief
@@ -22,6 +23,7 @@ _HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*', re.IGNORECASE)
 _RULE = re.compile(r" *:?-{3,}:? *")
 _NO_SEPARATOR = "\x1f"
 _LONGEST_CELL = 2**31 - 1  # the default is only 128 kB
+_TOP = 40  # lines, among which a header may be
 _SAMPLE = 300  # lines
 
 
@@ -70,7 +72,7 @@ def _separator(source: Source) -> str:
         raise TprogError("--separator cannot be empty, or hold a quote or a line break.")
     hint = _HINT.fullmatch(lines[0])
     given = _SPELLED.get(given, given) if given else hint and hint[1]
-    known = [given] if given else _headed(source, 40)
+    known = [given] if given else _headed(source, _TOP)
     if not known and names.is_known(lines[0].strip(' "')):
         return ""
     usual = filter(None, dict.fromkeys([source.saved.separator, *SEPARATORS]))
@@ -97,7 +99,7 @@ def parse(source: Source) -> Parsed:
         rows: Any = ((n, line.split(separator) if line.strip(" ") else []) for n, line in lines)
     else:
         rows = _records(lines, separator or _NO_SEPARATOR, source)
-    rows = (row for row in rows if row[0] > _SAMPLE or not _is_rule(row[1]))
+    rows = chain((row for row in islice(rows, _TOP) if not _is_rule(row[1])), rows)
     even_out = partial(_even_out, source, separator)
     return Parsed(rows, grid=True, separator=separator, even_out=even_out, check=_check_quotes)
 
@@ -114,7 +116,8 @@ def _is_plain_tsv(source: Source, separator: str) -> bool:
         return False
     lines = source.sample().split("\n")
     cells = (cell.strip() for line in lines if '"' in line for cell in line.split("\t"))
-    stray = any(cell[:1] == '"' and not re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells)
+    closed = [re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells if cell[:1] == '"']
+    stray = not all(closed) and sum(map(bool, closed)) < len(lines)
     widths = Counter(line.count("\t") for line in lines if line.strip())
     return stray and min(widths) == max(widths, key=widths.__getitem__)
 

@@ -8,7 +8,7 @@ from tprog.support.errors import TprogError
 _CSV = "Save it as CSV or JSON Lines."
 _UNPACK = "Unpack it, and name the files or their folder."
 _BY_BYTES = (
-    (rb"(?s).{257}ustar", "a tar archive", _UNPACK),
+    (rb"(?s).{257}ustar", "a tar archive in place of a file", _UNPACK),
     (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", _UNPACK),
     (rb"SQLite format 3\0", "an SQLite database", _CSV),
     (rb"%PDF-", "a PDF document", _CSV),
