@@ -9,6 +9,9 @@ as SUITE.jsonl.gz. The command sees only the training file.
 
 A task is right if `program.py`, in a bare interpreter, gets every test input right.
 Accuracy is the share of test inputs whose whole answer is right.
+
+On a busy machine, `--cpu-time` replaces the limit on the clock with one on CPU time, past which
+the task is ended and counts as wrong. `--warm` spares each of many small tasks the start-up.
 """
 
 import argparse
@@ -26,7 +29,7 @@ from fnmatch import fnmatch
 from itertools import groupby
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
@@ -127,11 +130,42 @@ def is_named(task: Task, pattern: str) -> bool:
     return any(fnmatch(name, pattern) for name in (task.suite, task.name, task.title))
 
 
-def measure(command: list[str], log: Path) -> tuple[int, dict[str, float]]:
+def warm_up() -> None:
+    """Import and compile, in this process, what a small task needs."""
+    import tprog
+    import tprog.cli
+
+    tprog.learn([([1, 2, 3], [2, 3]), ([5, 4], [4])], jobs=1)
+
+
+def fork(command: list[str], log: IO[str]) -> psutil.Process:
+    """The command's own `main`, in a copy of this process."""
+    if child := os.fork():
+        return psutil.Process(child)
+    status = 1
+    try:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        os.dup2(log.fileno(), 2)
+        sys.argv = command
+        status = sys.modules["tprog.cli"].main() or 0
+    except SystemExit as error:
+        status = int(error.code or 0)
+    finally:
+        os._exit(status)
+
+
+def measure(
+    command: list[str], log: Path, args: argparse.Namespace
+) -> tuple[int, dict[str, float]]:
     """The command's exit status, and what it and its worker processes used together."""
     began = time.monotonic()
     with log.open("w") as file:
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=file)
+        if args.warm:
+            process = fork(command, file)
+        else:
+            process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=file)
+    if args.cpu_time:
+        process.rlimit(psutil.RLIMIT_CPU, (args.cpu_time, args.cpu_time))
     peak = 0
     while True:
         ended, status, usage = os.wait4(process.pid, os.WNOHANG)
@@ -178,11 +212,13 @@ def run_task(task: Task, runs: Path, args: argparse.Namespace) -> Outcome:
     folder = runs / task.title
     folder.parent.mkdir(parents=True, exist_ok=True)
     command = [args.tprog, "learn", *task.source, "-o", str(folder), "--overwrite", "--quiet"]
-    command += ["--test", "none", "--time", str(args.time), "--seed", str(args.seed)]
-    if jobs := (1 if args.side_by_side else args.jobs):
+    command += ["--test", "none", "--seed", str(args.seed)]
+    if not args.cpu_time:
+        command += ["--time", str(args.time)]
+    if jobs := (1 if args.side_by_side or args.cpu_time else args.jobs):
         command += ["--jobs", str(jobs)]
     log = folder.with_name(f"{folder.name}.log")
-    status, usage = measure(command, log)
+    status, usage = measure(command, log, args)
     if status != 0:
         error = log.read_text().strip().rpartition("\n")[2]
         return Outcome(task.suite, task.name, args.seed, **usage, remark=f"exit {status}: {error}")
@@ -236,6 +272,8 @@ def parse_arguments() -> argparse.Namespace:
     add("folder", type=Path)
     add("names", nargs="*", help="suites, tasks or SUITE/TASK; * stands for anything")
     add("--time", type=float, default=60, help="seconds for learning each task")
+    add("--cpu-time", type=int, help="CPU seconds instead, with one job")
+    add("--warm", action="store_true", help="fork each run from a process that has started up")
     add("--jobs", type=int)
     add("--seed", type=int, default=0)
     add("--side-by-side", action="store_true", help="two tasks at once, with one job each")
@@ -249,6 +287,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
+    if args.warm:
+        warm_up()
     with tempfile.TemporaryDirectory() as unpacked:
         run_tasks(find_tasks(args.folder) + unpack_tasks(args.folder, Path(unpacked)), args)
 

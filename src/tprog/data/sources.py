@@ -197,10 +197,13 @@ def _cut_out(
     if not missing or (len(whole) >= MIN_EXAMPLES and all(parts)):
         return {"train": train, **dict(zip(missing, parts, strict=True))}
     if origin.shortfall is None:
+        distinct = len(set(map(tuple, whole.sequences)))
+        remedy = f"Give at least {MIN_EXAMPLES} and several of each class"
+        if distinct >= MIN_EXAMPLES and whole.kind == "classification":
+            remedy = "Hardly a class recurs. Give several examples of each"
         raise TprogError(
             f"There are too few examples to split in {origin.name}: {len(whole)}, with "
-            f"{len(set(map(tuple, whole.sequences)))} distinct inputs. Give at least "
-            f"{MIN_EXAMPLES} and several of each class, or give --valid and --test."
+            f"{distinct} distinct inputs. {remedy}, or give --valid and --test."
         )
     # There was no time for more, so the test split is given up, and one example validates.
     if "valid" not in missing:

@@ -49,10 +49,10 @@ class Landmark:
 
 @dataclass(frozen=True)
 class Given:
-    """Variables that were learned elsewhere. The last holds tokens, among them `padding`."""
+    """Variables that were learned elsewhere. The last holds the output, and then `padding`."""
 
     variables: tuple[s.Variable, ...]
-    padding: str
+    padding: Symbol | int
 
 
 class Columns:
@@ -253,8 +253,9 @@ class Columns:
 
     def _given(self, given: Given) -> None:
         self.variables += given.variables
-        name = self._offer(given.variables[-1].name, "token", 2)
-        is_content = self._formula(name, "!=", Symbol(given.padding))
+        sort: Sort = "token" if isinstance(given.padding, Symbol) else "amount"
+        name = self._offer(given.variables[-1].name, sort, 2)
+        is_content = self._formula(name, "!=", given.padding)
         to_come = self._formula(self._total(is_content, "after"), "+", is_content)
         self._offer(to_come, "count", 2, value=False)
 

@@ -11,6 +11,7 @@ class Prices:
     once: float = 0.5
     # Reading once, at the last token, a value that differs from position to position.
     at_last_token: float = 3
+    running_out: float = 2.5
     backward: float = 2.5
     sorted: float = 3.5
     cell: float = 2

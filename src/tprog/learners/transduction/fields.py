@@ -7,16 +7,18 @@ of a tagging problem. The search for pieces takes its answer as a column, and fi
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
-
-from msgspec import structs
+from itertools import chain, product, zip_longest
+from math import inf
 
 from tprog.data.dataset import Dataset, Problem
 from tprog.learners.transduction.columns import POSITION, TOKEN, Given
 from tprog.program import syntax as s
 from tprog.program.check import infer_types
 from tprog.program.naming import with_names
+from tprog.program.operators import OPERATORS
 from tprog.program.program import Program
+from tprog.program.rewrite.possible import possible_values
+from tprog.program.text import integer_value
 from tprog.program.values import START, UNKNOWN, Symbol
 
 # A separator is in this share of the inputs, and never twice.
@@ -74,34 +76,61 @@ class Fields:
         is_number = infer_types(tagger)[answer].is_number
         labels = [str(label) for label in tagger.labels]
         spelt = {int(x) if is_number else x: x for x in labels if x.isdecimal() or not is_number}
-        return Given(
-            (
-                *self._pairing(),
-                *(v for v in tagger.variables if v.name != "pair"),
-                s.Table.of("learned", answer, spelt, str(tagger.readout.default)),
-            ),
-            self.padding,
-        )
+        variables = [*self._pairing()]
+        for variable in tagger.variables:
+            variables += [] if variable.name == "pair" else self._from_digits(variable)
+        low, high = possible_values(tagger)[answer].ends() if is_number else (0, inf)
+        if (
+            is_number
+            and self.padding in labels
+            and high < inf
+            and all(n in spelt for n in range(int(low), int(high) + 1))
+        ):
+            return Given((*variables, s.Formula("learned", answer, "+", 0)), int(self.padding))
+        variables.append(s.Table.of("learned", answer, spelt, str(tagger.readout.default)))
+        return Given(tuple(variables), Symbol(self.padding))
+
+    def _from_digits(self, variable: s.Variable) -> list[s.Variable]:
+        """A table of the pairs as arithmetic on their two digits, if that is all it is."""
+        if not isinstance(variable, s.Table) or variable.inputs != ("pair",):
+            return [variable]
+        rows = dict(variable.rows)
+        for op in ("+", "-"):
+            if all(
+                rows.get((self._name((a, b)),), variable.default)
+                == OPERATORS[op].apply(integer_value(a), integer_value(b))
+                for a, b in product((*self.symbols, None), repeat=2)
+            ):
+                return [s.Formula(variable.name, "left_digit", op, "right_digit")]
+        return [variable]
 
     def _pairing(self) -> Iterator[s.Variable]:
-        everywhere = s.Selector(0, POSITION, s.Relation("any"))
+        def total(name: str, value: str | None, span: s.Span = "all") -> s.Sum:
+            return s.Sum(name, s.Selector(0, POSITION, s.Relation("any"), span), value)
+
+        def at(name: str, place: str, value: str) -> s.Attend:
+            return s.Attend(name, s.Selector(place, POSITION, s.Relation("==")), value)
+
         yield s.Formula("is_cut", TOKEN, "==", Symbol(self.separator))
-        yield s.Sum("cuts", structs.replace(everywhere, span="upto"), "is_cut")
+        yield total("cuts", "is_cut", "upto")
         yield s.Formula("is_left", "cuts", "==", 0)
-        yield s.Sum("left_length", everywhere, "is_left")
+        yield total("left_length", "is_left")
         yield s.Formula("cut", "left_length", "+", 1)
         if self.from_the_end:
-            yield s.Sum("size", everywhere)
-            yield s.Formula("end", "size", "+", 1)
             yield s.Formula("left_at", "cut", "-", POSITION)
+            yield at("left", "left_at", TOKEN)
+            yield s.Formula("is_right", POSITION, ">", "cut")
+            yield s.Choose("right_field", "is_right", TOKEN, START)
+            yield total("size", None)
+            yield s.Formula("end", "size", "+", 1)
             yield s.Formula("mirror", "end", "-", POSITION)
-            yield s.Formula("is_right", "mirror", ">", "cut")
-            yield s.Choose("right_at", "is_right", "mirror", 0)
-            yield s.Attend("left", s.Selector("left_at", POSITION, s.Relation("==")), TOKEN)
+            yield at("right", "mirror", "right_field")
         else:
-            yield s.Formula("right_at", POSITION, "+", "cut")
             yield s.Choose("left", "is_left", TOKEN, START)
-        yield s.Attend("right", s.Selector("right_at", POSITION, s.Relation("==")), TOKEN)
+            yield s.Formula("right_at", POSITION, "+", "cut")
+            yield at("right", "right_at", TOKEN)
+        yield s.Number("left_digit", "left")
+        yield s.Number("right_digit", "right")
         sides = (*self.symbols, None)
         rows = {
             (START if a is None else a, START if b is None else b): self._name((a, b))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from msgspec import structs
+from msgspec.structs import astuple
 
 from tprog.data.dataset import Problem
 from tprog.learners.transduction.columns import POSITION, TOKEN
@@ -77,6 +77,14 @@ def _for_empty_input(pieces: Sequence[Piece], sheet: Sheet) -> list[str]:
     return texts
 
 
+def _mirrored_span(variable: s.Variable) -> s.Span | None:
+    """If it adds up all that lies on one side, the other side."""
+    if not isinstance(variable, s.Sum) or variable.selector.predicate != s.Relation("any"):
+        return None
+    sides: dict[s.Span, s.Span] = {"before": "after", "after": "before"}
+    return sides.get(variable.selector.span)
+
+
 class _Writer:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
@@ -144,7 +152,10 @@ class _Writer:
         variable = self._columns[name]
         if isinstance(variable, s.Formula | s.Choose | s.Number):
             moved = rename(variable, {x: self._in_order(x, order) for x in inputs_of(variable)})
-            return self._new(type(moved), *structs.astuple(moved)[1:])
+            return self._as_running_total(moved) or self._new(type(moved), *astuple(moved)[1:])
+        if order == "backward" and (span := _mirrored_span(variable)):
+            assert isinstance(variable, s.Sum)
+            return self._total(variable.value and self._in_order(variable.value, order), span)
         if order == "backward" and name == POSITION:
             return self.columns.from_end
         if order == "backward":
@@ -154,6 +165,15 @@ class _Writer:
         else:
             selector = s.Selector(POSITION, self.columns.ranks[order], s.Relation("=="))
         return self._new(s.Attend, selector, name)
+
+    def _as_running_total(self, variable: s.Variable) -> str | None:
+        """The sum of a value over earlier positions, plus that value here."""
+        if not isinstance(variable, s.Formula) or variable.op != "+":
+            return None
+        earlier = (s.Sum, (s.Selector(0, POSITION, s.Relation("any"), "before"), variable.right))
+        if not isinstance(variable.right, str) or self._names.get(earlier) != variable.left:
+            return None
+        return self._total(variable.right, "upto")
 
     def _times(self, times: Term | None, piece: Piece) -> str | None:
         return self._variable(self.number(times, self._order_of(piece))) if times else None
