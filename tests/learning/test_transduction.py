@@ -3,6 +3,7 @@
 import json
 import random
 from itertools import groupby
+from string import ascii_lowercase
 
 import pytest
 from support.command import examples
@@ -55,9 +56,65 @@ def test_eight_examples_give_a_program_for_longer_lists_of_other_numbers(name, t
     assert result.metrics["valid"] is None
     assert result.metrics["checked"]["how"] == "training"
     assert "nothing was held out" in result.program.to_python()
+    assert "words" not in result.program.to_python()
     run = exported(result.program)
     for tokens in (draw(30, 50, 2_000) for _ in range(20)):
         assert run(tokens) == rule(tokens)
+
+
+def words(rng, size, count):
+    return ["".join(rng.choices(ascii_lowercase, k=rng.randint(2, size))) for _ in range(count)]
+
+
+def numbers(rng, size):
+    return [str(rng.randrange(50)) for _ in range(size)]
+
+
+def two_largest_odd_ones_doubled(tokens):
+    return [str(2 * n) for n in sorted(map(int, tokens), reverse=True) if n % 2][:2]
+
+
+@pytest.mark.parametrize(
+    ("draw", "rule", "line"),
+    [
+        (numbers, two_largest_odd_ones_doubled, "sorted(tokens"),
+        (numbers, lambda tokens: ["0"] * (9 - len(tokens)) + tokens, "9 - len(tokens)"),
+        (
+            lambda rng, size: " ".join(words(rng, size, 2)),
+            lambda text: f"{text.split()[1]}, {text[0].upper()}.",
+            "tokens[space_position:]",
+        ),
+        (
+            lambda rng, size: "1" + "".join(rng.choices("01", k=size)),
+            lambda text: f"{3 * int(text, 2):b}",
+            "reversed(tokens)",
+        ),
+    ],
+    ids=["pipeline", "padding", "fields", "machine"],
+)
+def test_a_dozen_examples_give_a_program_for_longer_input(draw, rule, line):
+    rng = random.Random(0)
+    inputs = [draw(rng, size) for size in [*range(3, 9)] * 2]
+    program = tprog.learn([(x, rule(x)) for x in inputs], kind="transduction", jobs=1).program
+    assert line in program.to_python()
+    assert "by accident" not in " ".join(program.provenance.notes)
+    run = exported(program)
+    for given in (draw(rng, size) for size in range(2, 40)):
+        assert run(list(given)) == list(rule(given))
+
+
+def test_a_long_run_in_a_text_is_counted_in_digits_and_init_is_said_to_be_unused():
+    texts = ["aaab", "bbcccc", "abbbbb", "ccaac", "b", "aabbaa"]
+    pairs = [(text, "".join(run_lengths(text))) for text in texts]
+    start = tprog.learn(pairs[:3], kind="transduction", jobs=1).program
+    with pytest.warns(UserWarning, match="--init had no effect"):
+        program = tprog.learn(pairs, kind="transduction", init=start, jobs=1).program
+    assert exported(program)(list("a" * 12 + "b")) == list("a12b1")
+
+
+def test_a_program_that_only_lists_its_examples_says_so():
+    pairs = [([4, 9, 2], [71, 8]), ([6, 1, 3, 5], [13, 8]), ([7, 0], [56, 8])]
+    assert "by accident" in " ".join(tprog.learn(pairs, jobs=1).program.provenance.notes)
 
 
 def test_integers_stay_integers_and_empty_input_may_give_tokens():

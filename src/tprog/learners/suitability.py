@@ -102,6 +102,18 @@ class Profile:
         return self._is_spelt or not self.why_not_search or labels_are_values(train)
 
     @property
+    def suits_pieces_later(self) -> bool:
+        """Whether many examples' tags look like an output, so that pieces may follow the search."""
+        if self.train.kind != "tagging" or len(self.train) < FEW_EXAMPLES:
+            return False
+        labels = {label for _, each in _examined(self.train) for label in each}
+        if set(map(type, labels)) not in ({str}, {int}):
+            return False
+        are_letters = all(len(str(label)) == 1 for label in labels)
+        is_respelt = self._is_spelt and are_letters and len(labels) >= LEAST_COPIED_LABELS
+        return is_respelt or self._labels_are_copies
+
+    @property
     def _is_spelt(self) -> bool:
         return bool(self.vocabulary) and all(len(token) == 1 for token in self.vocabulary)
 

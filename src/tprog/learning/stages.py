@@ -86,6 +86,8 @@ class Stages:
             left = self.monitor.seconds_left()
             share = _SEARCH_SHARE if left and left > _TOO_SHORT_TO_SHARE else 1
             self.search("search", start, seconds=left and left * share)
+            if not self._why_finished() and profile.suits_pieces_later:
+                self._search_for_pieces()
 
         needed = "the search gave no exact program"
         if why_not:
@@ -168,6 +170,13 @@ class Stages:
         work = partial(self._in_time, find, seconds)
         candidates = self.checkpoints.once(stage, list[Candidate], work, self.monitor)
         self.shortlist.add(stage, candidates, constant_program(self.problem))
+
+    def _search_for_pieces(self) -> None:
+        from tprog.learners.transduction.synthesis import synthesise
+
+        work = partial(self._in_time, partial(synthesise, self.problem, self.settings.seed))
+        candidates = self.checkpoints.once("pieces", list[Candidate], work, self.monitor)
+        self.shortlist.add("search", candidates)
 
     def _fit_text(self) -> None:
         def fit(monitor: Monitor) -> list[Candidate]:

@@ -7,6 +7,7 @@ from tprog.program.describe import percent
 from tprog.program.graph import min_confidence
 from tprog.program.program import Checked, Program
 from tprog.program.quoting import literal, visible
+from tprog.program.syntax import Scores
 
 # How the summary of a sampled verification ends when it stands alone.
 OTHERS_UNCHECKED = "; other inputs are unchecked."
@@ -133,7 +134,9 @@ def _lengths(shortest: int, longest: int) -> str:
 
 
 def _unchecked(program: Program, checked: Checked) -> str:
-    others = "other symbols" if checked.symbols else "words that its data lacks"
+    reads_text = isinstance(program.readout, Scores)
+    unseen = "words" if reads_text else "tokens"
+    others = "other symbols" if checked.symbols else f"{unseen} that its data lacks"
     lacks_short = checked.min_length > 1 and checked.max_length is not None
     rest = f"shorter input and {others}" if lacks_short else others
     if checked.max_length is None or program.refuses(checked.max_length + 1):

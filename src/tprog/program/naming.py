@@ -62,7 +62,8 @@ class _Namer:
 
     def add(self, variable: s.Variable) -> None:
         for_rule = self._rules.options(variable.name)
-        options = [*for_rule, *self._options(variable)]
+        given = [variable.name] if variable.name in self.program.provenance.named else []
+        options = [*given, *for_rule, *self._options(variable)]
         longest = _LONGEST_CONDITION if for_rule else self._longest
         is_telling = isinstance(variable, s.Token | s.Position | s.Sum | s.Scan)
         if variable.name == self._returned and not is_telling:

@@ -15,6 +15,7 @@ _CHARACTERS = {
     "{": "left_brace",
     "}": "right_brace",
     "#": "hash",
+    "@": "at_sign",
     "|": "bar",
     "-": "minus",
     "*": "star",

@@ -203,8 +203,8 @@ class _Writer:
         if others or not use.can_fold or (definition.needs_name and reader_name != _READOUT):
             return False
         if reader_name == _READOUT and self.output:
-            is_short = len(str(value)) <= _LONGEST_FOLDED and value.binding != Binding.CONDITIONAL
-            return is_short and bool(value.reads)
+            is_short = len(str(value)) <= _ROOM_IN_AN_EXPRESSION
+            return is_short and value.binding != Binding.CONDITIONAL and bool(value.reads)
         if reader_name == _READOUT:
             is_verdict = not value.reads and self.idioms.is_flag(name)
             if is_verdict and len(str(value)) > _ROOM_IN_AN_EXPRESSION:

@@ -11,7 +11,7 @@ from tprog.program.spelling import spelt
 def define_stretch(scope: Scope, part: Stretch, last_only: bool) -> Definition:
     here = scope.size if last_only else scope.position()
     op = ">" if part.side == "after" else "<"
-    return Definition(e.compared(here, op, _boundary(scope, part)), is_cheap=True)
+    return Definition(e.compared(here, op, boundary(scope, part)), is_cheap=True)
 
 
 def length_of_stretch(scope: Scope, head: s.Sum) -> Definition | None:
@@ -19,12 +19,12 @@ def length_of_stretch(scope: Scope, head: s.Sum) -> Definition | None:
     if part is None:
         return None
     if part.side == "before":
-        return Definition(e.plus(_boundary(scope, part), -1), needs_name=True)
+        return Definition(e.plus(boundary(scope, part), -1), needs_name=True)
     return Definition(Expr(f"len(tokens{_slice(scope, part)})", held="int"), needs_name=True)
 
 
 def place_of_separator(scope: Scope, part: Stretch) -> Definition:
-    return Definition(_boundary(scope, part), is_cheap=True)
+    return Definition(boundary(scope, part), is_cheap=True)
 
 
 def define_rule(scope: Scope, rule: Rule) -> Definition:
@@ -47,12 +47,12 @@ def nowhere(scope: Scope, flag: Expr, only: Expr | None = None, cut: str = "") -
     return e.negated(Expr(scope.over("any(", flag, ")", only, cut), held="bool"))
 
 
-def _boundary(scope: Scope, part: Stretch) -> Expr:
+def boundary(scope: Scope, part: Stretch) -> Expr:
     """The separator's position."""
     code = scope.call("position_of", scope.each(part.separator).code, scope.column(part.read).code)
     return scope.shared(f"{spelt(part.separator)}_position", code)
 
 
 def _slice(scope: Scope, part: Stretch) -> str:
-    boundary = _boundary(scope, part)
-    return f"[{boundary}:]" if part.side == "after" else f"[: {boundary} - 1]"
+    place = boundary(scope, part)
+    return f"[{place}:]" if part.side == "after" else f"[: {place} - 1]"

@@ -84,7 +84,7 @@ class Copy:
         return Definition(Expr(Group("[", [f"*{values}", *padding], f"][{offset}:]")), "list")
 
     def _fixed_place(self) -> Definition | None:
-        """The list reversed, or its first or last value."""
+        """The list reversed, or its value at a fixed distance from an end."""
         if self.selector.span != "all":
             return None
         place = self.idioms.place(self.selector)
@@ -92,6 +92,13 @@ class Copy:
             return Definition(Expr(f"list(reversed({self._values()}))"), "list")
         if place in (Linear(constant=1), LENGTH) and self.scope.may_assume_a_token():
             return Definition(Expr(f"{self._values()}[{-1 if place == LENGTH else 0}]"))
+        if place and not place.position and place.length in (0, 1):
+            index = place.constant - 1
+            if (index < 0) == bool(place.length):
+                least = -index if place.length else place.constant
+                is_there = e.compared(self.scope.size, ">=", e.number(least))
+                found = Expr(f"{self._values()}[{index}]")
+                return Definition(e.conditional(is_there, found, self._otherwise()))
         return None
 
     def _moved(self) -> Definition | None:

@@ -1,14 +1,31 @@
 """The statements that gather a transducer's output."""
 
+import ast
+
 from tprog.export.python import expressions as e
 from tprog.export.python.answers import without_markers
 from tprog.export.python.expressions import Binding, Expr
 from tprog.export.python.layout import INDENT, WIDTH, Code, Group, flat, prefixed
 from tprog.export.python.scope import Scope
+from tprog.export.python.slices import slice_of
 from tprog.program import syntax as s
 from tprog.program.values import Marker, Operand, constant_value, open_labels
 
 _ROOM_TO_RETURN = WIDTH - len(f"{INDENT}return ")
+
+
+def _as_items(values: Expr) -> str | None:
+    """What would stand for a list among the items of another, if that is no harder to read."""
+    text = str(values)
+    match ast.parse(text, mode="eval").body:
+        case ast.List():
+            return text[1:-1]
+        case ast.Call(ast.Name("list")):
+            return f"*{text.removeprefix('list(')[:-1]}"
+        case ast.Subscript():
+            return f"*{text}"
+        case _:
+            return None
 
 
 class Output:
@@ -27,6 +44,9 @@ class Output:
             plain = [each for each in lists if each is not None]
             if len(plain) == 1:
                 return [prefixed("return ", plain[0].code)]
+            items = [item for each in plain if (item := _as_items(each))]
+            if plain and len(items) == len(plain):
+                return [Group("return [", items, "]", packed=True)]
             joined = " + ".join(each.within(Binding.SUM) for each in plain) or "[]"
             if len(joined) <= _ROOM_TO_RETURN:
                 return [f"return {joined}"]
@@ -35,6 +55,8 @@ class Output:
         for piece, listed in zip(pieces, lists, strict=True):
             if listed is None:
                 lines += self._loop(piece, output)
+            elif lines and str(listed).startswith("list(tokens"):
+                lines.append(f"{output} += {str(listed).removeprefix('list(')[:-1]}")
             else:
                 lines.append(prefixed(f"{output} {'+=' if lines else '='} ", listed.code))
         return [*lines, f"return {output}"]
@@ -50,8 +72,25 @@ class Output:
         cell, *others = piece.cells
         if others or self.program.marker_count or self._repeats(cell):
             return None
+        if sliced := self._sliced(cell):
+            return sliced
         label, test = self._read(cell, once=False)
         return self.scope.listed(label, only=test)
+
+    def _sliced(self, cell: s.Cell) -> Expr | None:
+        scope = self.scope
+        value = cell.value
+        if cell.times is None or not isinstance(value, str) or value in scope.single:
+            return None
+        if scope.idioms.markers(value) or scope.types[value].is_number:
+            return None
+        cut = slice_of(scope, cell.times)
+        if cut is None:
+            return None
+        values = e.sliced(scope.column(value), cut)
+        if self._as_integers:
+            return Expr(f"list(map({scope.helper('as_integer')}, {values}))")
+        return e.applied("list", values) if str(values) == f"tokens{cut}" else values
 
     def _once(self, piece: s.Piece) -> Expr:
         runs: list[Code] = []
@@ -101,7 +140,7 @@ class Output:
     def _run_of(self, cell: s.Cell, label: Expr, once: bool) -> str:
         if not self._repeats(cell):
             return f"[{label}]"
-        return f"[{label}] * ({self._value(cell.times or '', once)})"
+        return f"[{label}] * {self._value(cell.times or '', once).within(Binding.ATOM)}"
 
     def _value(self, operand: Operand, once: bool) -> Expr:
         scope = self.scope

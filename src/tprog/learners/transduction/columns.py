@@ -42,6 +42,7 @@ class Landmark:
     """A symbol, with the columns that say which of the fields between them a position is in."""
 
     symbol: str
+    before: str
     so_far: str
     to_come: str
     since: str
@@ -53,6 +54,8 @@ class Given:
 
     variables: tuple[s.Variable, ...]
     padding: Symbol | int
+    # Those whose names say more than one made from their formula would.
+    named: tuple[str, ...]
 
 
 class Columns:
@@ -70,6 +73,7 @@ class Columns:
             Column(POSITION, "count", 2, False, True),
         ]
         self.is_numeric = all(map(is_integer, vocabulary))
+        self.named = given.named if given else ()
         self.running_total: str | None = None
         self._places()
         self._repeats()
@@ -214,19 +218,19 @@ class Columns:
             self._offer(self.at(index, offset=1), "token", bits + 1, scalar=True)
             self._offer(self._formula(index, "%", 2), "amount", bits, scalar=True, value=False)
 
-    def _around(self, token: Operand, bits: float) -> tuple[str, str, str]:
-        """How often a token occurs. Returns whether it is here, up to here, and from here on."""
+    def _around(self, token: Operand, bits: float) -> tuple[str, str, str, str]:
+        """How often a token occurs. Returns whether here, and how often before, up to and from."""
         is_here = self._formula(TOKEN, "==", token)
         self._offer(self._total(is_here), "count", bits + 2, scalar=True)
         so_far = self._offer(self._total(is_here, "upto"), "count", bits + 1.5)
-        self._offer(self._total(is_here, "before"), "count", bits + 1.5, value=False)
+        before = self._offer(self._total(is_here, "before"), "count", bits + 1.5, value=False)
         later = self._offer(self._total(is_here, "after"), "count", bits + 2.5, value=False)
         to_come = self._offer(self._formula(later, "+", is_here), "count", bits + 2.5, value=False)
-        return is_here, so_far, to_come
+        return is_here, before, so_far, to_come
 
     def _landmark(self, text: str, bits: float) -> Landmark:
         symbol = Symbol(text)
-        is_here, so_far, to_come = self._around(symbol, bits)
+        is_here, before, so_far, to_come = self._around(symbol, bits)
         behind = self._nearest(symbol, "==", "before")
         since = self._offer(self._formula(POSITION, "-", behind), "count", bits + 3.5)
         if self.running_total:
@@ -235,10 +239,9 @@ class Columns:
         self._offer(self._formula(so_far, "%", 2), "count", bits + 3.5)
         self._offer(self._formula(self._total(is_here), "%", 2), "count", bits + 4, scalar=True)
         # The token as far past the first symbol as this one is past the start.
-        first_field = self._offer(
-            self._total(self._formula(so_far, "==", 0)), "count", bits + 3, True
-        )
-        self._offer(self.at(self._formula(POSITION, "+", first_field), offset=1), "token", bits + 4)
+        first = self._formula(self._total(self._formula(so_far, "==", 0)), "+", 1)
+        self._offer(first, "count", bits + 3.5, scalar=True)
+        self._offer(self.at(self._formula(POSITION, "+", first)), "token", bits + 4)
         # The token that this one would change places with if its field were reversed.
         ahead = self._nearest(symbol, "==", "after")
         self._offer(self._formula(ahead, "-", POSITION), "count", bits + 5)
@@ -249,7 +252,7 @@ class Columns:
         depth = self._total(self.new(s.Choose, is_here, -1, 1), "upto")
         self._offer(depth, "count", bits + 5)
         self._offer(self.count("<", "after", of=depth), "count", bits + 4.5, value=False)
-        return Landmark(text, so_far, to_come, since)
+        return Landmark(text, before, so_far, to_come, since)
 
     def _given(self, given: Given) -> None:
         self.variables += given.variables

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,8 @@ class Conditions:
             _Offer(PRICES.once + each.bits, each.holds & sheet.is_last, each.make, once=True)
             for each in [always, *(each for each in plain if each.is_scalar)][:_FLAGS_FOR_ONCE]
         ]
-        self._offers = _distinct([*plain, *once, *self._pairs(plain[1:])])[: LIMITS.conditions]
+        cheapest = _distinct([*plain, *once, *_pairs(plain[1:])])[: LIMITS.conditions]
+        self._offers = _distinct([*cheapest, *self._ranges(), *self._fields()])
         self.bits = np.array([each.bits for each in self._offers])
         self.holds = np.array([each.holds[: sheet.labelled] for each in self._offers])
         self.once = np.array([each.once for each in self._offers])
@@ -115,9 +116,7 @@ class Conditions:
             for right, row in zip(rights, holds, strict=True):
                 if left.sort == "token" and not (is_equality or self.sheet.columns.is_numeric):
                     continue
-                bits = PRICES.comparison
-                if right.op != "constant" and (left.sort == "count") != (right.sort == "count"):
-                    bits += PRICES.across_sorts
+                bits = _comparison_bits(left, op, right)
                 make = partial(formula, left, op, right, bits)  # type: ignore[arg-type]
                 is_scalar = left.is_scalar and right.is_scalar
                 yield _Offer(bits + left.bits + right.bits, row, make, is_scalar)
@@ -133,26 +132,27 @@ class Conditions:
             term = table(sheet.token, dict.fromkeys(listed.tolist(), flag), 1 - flag, "count", bits)
             yield _offer(term)
 
-    def _pairs(self, plain: Sequence[_Offer]) -> Iterator[_Offer]:
-        varying = [each for each in plain if not each.is_scalar]
-        cheapest = varying[: LIMITS.paired_conditions]
-        for first, second in combinations(cheapest, 2):
-            yield _joined(first, "min", second)
-        for first, second in combinations(cheapest[: len(cheapest) // 2], 2):
-            yield _joined(first, "max", second)
-        ends = [self.sheet.terms[name] for name in (POSITION, self.sheet.columns.to_come)]
-        for low in self._bounds(ends[0], ">"):
-            for high in (*self._bounds(ends[0], "<="), *self._bounds(ends[1], ">=")):
-                yield _joined(low, "min", high)
-        yield from self._fields()
+    def _ranges(self) -> Iterator[_Offer]:
+        """The positions between two fixed places."""
+        position = self.sheet.terms[POSITION]
+        to_come = self.sheet.terms[self.sheet.columns.to_come]
+        highs = [*self._bounds(position, "<="), *self._bounds(to_come, ">=")]
+        for low, high in product(self._bounds(position, ">"), highs):
+            yield _between(low, high)
 
     def _fields(self) -> Iterator[_Offer]:
         """The fields between separators, counted from either end, and their first tokens."""
         sheet = self.sheet
-        for landmark in sheet.columns.landmarks:
+        landmarks = sheet.columns.landmarks
+        for landmark in landmarks:
             separator = sheet.symbol(sheet.codes.code(landmark.symbol))
             within = _offer(formula(sheet.token, "!=", separator, PRICES.comparison))
             at_start = self._compared(sheet.terms[landmark.since], "==", 1)
+            beyond = self._compared(sheet.terms[landmark.before], ">", 0)
+            yield beyond._replace(bits=beyond.bits - PRICES.unequal_count)
+            for other in landmarks:
+                short_of = self._compared(sheet.terms[other.so_far], "==", 0)
+                yield _between(beyond, short_of)
             for name in (landmark.so_far, landmark.to_come):
                 fields = [self._compared(sheet.terms[name], "==", n) for n in range(_MOST_FIELDS)]
                 for field in (*fields, self._compared(sheet.terms[name], ">", 0)):
@@ -164,6 +164,15 @@ class Conditions:
 
     def _compared(self, term: Term, op: Operator, number: int) -> _Offer:
         return _offer(formula(term, op, constant(number, self.sheet.size), PRICES.comparison))
+
+
+def _comparison_bits(left: Term, op: str, right: Term) -> float:
+    counts = [term for term in (left, right) if term.sort == "count"]
+    if right.op == "constant":
+        return PRICES.comparison + (PRICES.unequal_count if counts and op == "!=" else 0)
+    if len(counts) == 2 and not (left.is_scalar or right.is_scalar):
+        return PRICES.comparison + PRICES.moving_counts
+    return PRICES.comparison + (PRICES.across_sorts if len(counts) == 1 else 0)
 
 
 def _offer(term: Term) -> _Offer:
@@ -181,6 +190,20 @@ def _joined(first: _Offer, op: Operator, second: _Offer) -> _Offer:
     holds = first.holds & second.holds if op == "min" else first.holds | second.holds
     bits = first.bits + second.bits + (PRICES.both if op == "min" else PRICES.either)
     return _Offer(bits, holds, lambda: joined(first.make(), op, second.make()))
+
+
+def _between(start: _Offer, stop: _Offer) -> _Offer:
+    """Two bounds on the position are one slice, which costs less than any two conditions."""
+    both = _joined(start, "min", stop)
+    return both._replace(bits=both.bits - PRICES.shared_bound)
+
+
+def _pairs(plain: Sequence[_Offer]) -> Iterator[_Offer]:
+    cheapest = [each for each in plain if not each.is_scalar][: LIMITS.paired_conditions]
+    for first, second in combinations(cheapest, 2):
+        yield _joined(first, "min", second)
+    for first, second in combinations(cheapest[: len(cheapest) // 2], 2):
+        yield _joined(first, "max", second)
 
 
 def _distinct(offers: Sequence[_Offer]) -> list[_Offer]:

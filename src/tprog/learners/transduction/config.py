@@ -11,6 +11,7 @@ class Prices:
     once: float = 0.5
     # Reading once, at the last token, a value that differs from position to position.
     at_last_token: float = 3
+    # A column that runs out, such as the next token, is a roundabout way to say a slice.
     running_out: float = 2.5
     backward: float = 2.5
     sorted: float = 3.5
@@ -18,7 +19,12 @@ class Prices:
     comparison: float = 1
     # Comparing a token's value with a position or a count is less usual than either alone.
     across_sorts: float = 1.5
+    # Two counts that both change along the input often agree by chance.
+    moving_counts: float = 4.5
+    # Of tests that are alike on the examples, `position > 1` reads better than `position != 1`.
+    unequal_count: float = 0.25
     both: float = 1
+    shared_bound: float = 3
     either: float = 3
     choice: float = 2
     arithmetic: float = 3

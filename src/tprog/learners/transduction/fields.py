@@ -5,10 +5,9 @@ of a tagging problem. The search for pieces takes its answer as a column, and fi
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, product, zip_longest
-from math import inf
 
 from tprog.data.dataset import Dataset, Problem
 from tprog.learners.transduction.columns import POSITION, TOKEN, Given
@@ -28,6 +27,10 @@ _PADDED_ENDS = 0.03
 _MOST_SYMBOLS = 16
 _EXAMPLES = 1_500
 _NO_TOKEN = "(none)"
+_ON_DIGITS: dict[str, s.Operator] = {"digit_sum": "+", "digit_difference": "-"}
+# The tagger's variables that the pairing supplies.
+_PAIRING = ("pair", *_ON_DIGITS)
+_NAMED = (*_PAIRING, "left", "right", "right_field", "left_digit", "right_digit")
 
 Pair = tuple[str | None, str | None]
 
@@ -70,39 +73,33 @@ class Fields:
         if not isinstance(tagger.readout, s.Return) or tagger.marker_count or len(readers) != 1:
             return None
         names = {v.name: f"learned_{v.name}" for v in tagger.variables}
-        tagger = with_names(tagger, names | {readers[0].name: "pair"})
+        names |= {readers[0].name: "pair", **self._on_digits(tagger, readers[0].name)}
+        tagger = with_names(tagger, names)
         assert isinstance(tagger.readout, s.Return)
         answer = tagger.readout.variable
         is_number = infer_types(tagger)[answer].is_number
         labels = [str(label) for label in tagger.labels]
         spelt = {int(x) if is_number else x: x for x in labels if x.isdecimal() or not is_number}
-        variables = [*self._pairing()]
-        for variable in tagger.variables:
-            variables += [] if variable.name == "pair" else self._from_digits(variable)
-        low, high = possible_values(tagger)[answer].ends() if is_number else (0, inf)
-        if (
-            is_number
-            and self.padding in labels
-            and high < inf
-            and all(n in spelt for n in range(int(low), int(high) + 1))
-        ):
-            return Given((*variables, s.Formula("learned", answer, "+", 0)), int(self.padding))
+        variables = [*self._pairing(), *(v for v in tagger.variables if v.name not in _PAIRING)]
+        if self.padding.isdecimal() and _always_among(tagger, answer, spelt):
+            return Given(
+                (*variables, s.Formula("learned", answer, "+", 0)), int(self.padding), _NAMED
+            )
         variables.append(s.Table.of("learned", answer, spelt, str(tagger.readout.default)))
-        return Given(tuple(variables), Symbol(self.padding))
+        return Given(tuple(variables), Symbol(self.padding), _NAMED)
 
-    def _from_digits(self, variable: s.Variable) -> list[s.Variable]:
-        """A table of the pairs as arithmetic on their two digits, if that is all it is."""
-        if not isinstance(variable, s.Table) or variable.inputs != ("pair",):
-            return [variable]
-        rows = dict(variable.rows)
-        for op in ("+", "-"):
-            if all(
-                rows.get((self._name((a, b)),), variable.default)
-                == OPERATORS[op].apply(integer_value(a), integer_value(b))
-                for a, b in product((*self.symbols, None), repeat=2)
-            ):
-                return [s.Formula(variable.name, "left_digit", op, "right_digit")]
-        return [variable]
+    def _on_digits(self, tagger: Program, pair: str) -> dict[str, str]:
+        """The names of `_ON_DIGITS`, for the tables of the pairs that do just that arithmetic."""
+        sides = list(product((*self.symbols, None), repeat=2))
+        found = {}
+        for table in tagger.variables:
+            if isinstance(table, s.Table) and table.inputs == (pair,):
+                rows = dict(table.rows)
+                listed = [rows.get((self._name(each),), table.default) for each in sides]
+                for name, op in _ON_DIGITS.items():
+                    if listed == [OPERATORS[op].apply(*map(integer_value, x)) for x in sides]:
+                        found[name] = table.name
+        return {old: name for name, old in found.items()}
 
     def _pairing(self) -> Iterator[s.Variable]:
         def total(name: str, value: str | None, span: s.Span = "all") -> s.Sum:
@@ -131,6 +128,9 @@ class Fields:
             yield at("right", "right_at", TOKEN)
         yield s.Number("left_digit", "left")
         yield s.Number("right_digit", "right")
+        yield from (
+            s.Formula(name, "left_digit", op, "right_digit") for name, op in _ON_DIGITS.items()
+        )
         sides = (*self.symbols, None)
         rows = {
             (START if a is None else a, START if b is None else b): self._name((a, b))
@@ -138,6 +138,14 @@ class Fields:
             for b in sides
         }
         yield s.Table.of("pair", ("left", "right"), rows, UNKNOWN)
+
+
+def _always_among(tagger: Program, name: str, values: Collection[int | str]) -> bool:
+    """Whether a variable is a number, and can only be one of these."""
+    if not infer_types(tagger)[name].is_number:
+        return False
+    low, high = possible_values(tagger)[name].ends()
+    return high - low < len(values) and all(n in values for n in range(int(low), int(high) + 1))
 
 
 def readings(data: Dataset) -> list[Fields]:

@@ -1,6 +1,6 @@
 """From pieces to a program: a transducer, or a tagger where the data is for tagging."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import astuple
@@ -11,7 +11,8 @@ from tprog.learners.transduction.sheet import Sheet
 from tprog.learners.transduction.terms import NOTHING, Order, Piece, Term, compares_symbols
 from tprog.program import syntax as s
 from tprog.program.graph import inputs_of, needed_by, rename
-from tprog.program.program import Program
+from tprog.program.operators import OPERATORS
+from tprog.program.program import Program, Provenance
 from tprog.program.values import UNKNOWN, Operand, Symbol, Value, open_labels
 
 
@@ -23,28 +24,25 @@ def to_program(
     With `in_digits`, a number such as 12 is emitted as two tokens.
     """
     writer = _Writer(sheet)
+    readout: s.Readout
     if problem.train.kind == "transduction":
         written = _merged(writer.piece(piece, in_digits) for piece in pieces)
-        return transducer(writer.variables, written, _for_empty_input(pieces, sheet), problem)
-    if answer := writer.laid_out(pieces):
-        return _program(writer.variables, s.Return(answer, problem.labels[0]), problem)
-    return None
+        readout = s.Emit(written, tuple(_for_empty_input(pieces, sheet)))
+    elif answer := writer.laid_out(pieces):
+        readout = s.Return(answer, problem.labels[0])
+    else:
+        return None
+    return assembled(writer.variables, readout, sheet.columns.named, problem)
 
 
-def transducer(
-    variables: Sequence[s.Variable],
-    pieces: tuple[s.Piece, ...],
-    empty: Iterable[str],
-    problem: Problem,
+def assembled(
+    variables: Sequence[s.Variable], readout: s.Readout, named: Iterable[str], problem: Problem
 ) -> Program:
-    """`empty` is the output for empty input, unless an example says what that is."""
-    examples = zip(problem.train.sequences, problem.train.targets, strict=True)
-    given = next((output for tokens, output in examples if not tokens), empty)
-    readout = s.Emit(pieces, tuple(open_labels(map(str, given), problem.labels)))
-    return _program(variables, readout, problem)
-
-
-def _program(variables: Sequence[s.Variable], readout: s.Readout, problem: Problem) -> Program:
+    """The `named` variables keep their names. An example of empty input overrules the readout."""
+    if isinstance(readout, s.Emit):
+        examples = zip(problem.train.sequences, problem.train.targets, strict=True)
+        empty = next((output for tokens, output in examples if not tokens), readout.empty)
+        readout = s.Emit(readout.pieces, tuple(open_labels(map(str, empty), problem.labels)))
     needed = needed_by(variables, inputs_of(readout))
     return Program(
         variables=tuple(variable for variable in variables if variable.name in needed),
@@ -52,6 +50,7 @@ def _program(variables: Sequence[s.Variable], readout: s.Readout, problem: Probl
         labels=problem.labels,
         kind=problem.train.kind,
         tokenizer=problem.train.tokenizer,
+        provenance=Provenance(named=tuple(name for name in named if name in needed)),
     )
 
 
@@ -66,15 +65,25 @@ def _merged(pieces: Iterable[s.Piece]) -> tuple[s.Piece, ...]:
     return tuple(merged)
 
 
-def _for_empty_input(pieces: Sequence[Piece], sheet: Sheet) -> list[str]:
-    """The constants, and 0 for each total."""
-    texts = []
+def _for_empty_input(pieces: Sequence[Piece], sheet: Sheet) -> Iterator[str]:
+    """What the pieces that emit once would, if each count and total were 0."""
     for value, times in (cell for piece in pieces if piece.once for cell in piece.cells):
-        if times is None and value.op == "constant":
-            texts.append(sheet.codes.text(value.args[0]))
-        elif times is None and value.op in ("variable", "total") and value.sort != "token":
-            texts.append("0")
-    return texts
+        code = _without_tokens(value)
+        often = _without_tokens(times) if times else 1
+        if code is not None and often is not None:
+            yield from [sheet.codes.text(code)] * often
+
+
+def _without_tokens(term: Term) -> int | None:
+    """A term's code on empty input, or None if it needs a token."""
+    if term.op == "constant":
+        return term.args[0]
+    if term.op in ("variable", "total"):
+        return None if term.sort == "token" else 0
+    if term.op not in OPERATORS:
+        return None
+    parts = list(map(_without_tokens, term.args))
+    return None if None in parts else int(OPERATORS[term.op].apply(*parts))
 
 
 def _mirrored_span(variable: s.Variable) -> s.Span | None:

@@ -4,18 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import inf
 
+from tprog.data.dataset import Problem
 from tprog.learners.transduction.columns import POSITION, TOKEN
+from tprog.learners.transduction.lowering import assembled
 from tprog.learners.transduction.machines import Chunk, Machine, Reading
 from tprog.program import syntax as s
+from tprog.program.program import Program
+from tprog.program.spelling import spelt
 from tprog.program.values import UNKNOWN, Symbol, Value
 
 _STATE = "state"
 _KIND = "kind"
 
 
-def lower(
-    machine: Machine, vocabulary: Sequence[str]
-) -> tuple[list[s.Variable], tuple[s.Piece, ...]]:
+def lower(machine: Machine, vocabulary: Sequence[str], problem: Problem) -> Program:
     variables: list[s.Variable] = [s.Token(TOKEN, tuple(vocabulary), open=True)]
     names: dict[str | None, str] = {symbol: symbol for symbol in sorted(machine.named)}
     inputs = (_STATE, TOKEN)
@@ -37,26 +39,34 @@ def lower(
     step = -1 if backward else 1
     chunks = _plainest({reading: chunk[::step] for reading, (chunk, _) in moves.items()})
     keyed = {(state, names[symbol]): chunk for (state, symbol), chunk in chunks.items()}
-    pieces = [s.Piece(tuple(_cells("emitted", inputs, keyed, variables)))]
+    pieces = [s.Piece(tuple(_cells("write", inputs, keyed, variables)))]
     if any(machine.endings.values()):
-        variables.append(s.Scan.of("reached", inputs[1], targets, 0, backward=backward))
-        last = "reached"
+        variables.append(s.Scan.of("new_state", inputs[1], targets, 0, backward=backward))
+        last = "new_state"
         if backward:
             at_first = s.Selector(1, POSITION, s.Relation("=="))
             variables += [s.Position(POSITION), s.Attend("last_state", at_first, last)]
             last = "last_state"
         endings = {(state,): ending[::step] for state, ending in machine.endings.items()}
-        pieces.append(s.Piece(tuple(_cells("ending", (last,), endings, variables)), once=True))
-    return variables, tuple(pieces[::step])
+        pieces.append(
+            s.Piece(
+                tuple(
+                    _cells("start_with" if backward else "end_with", (last,), endings, variables)
+                ),
+                once=True,
+            )
+        )
+    readout = s.Emit(tuple(pieces[::step]), machine.endings.get(0, ())[::step])
+    return assembled(variables, readout, (variable.name for variable in variables), problem)
 
 
 def _plainest(chunks: dict[Reading, Chunk]) -> dict[Reading, Chunk]:
     """With the copies of named symbols spelt out, if that takes fewer cells."""
-    spelt = {
+    explicit = {
         (state, symbol): tuple(symbol if item is None else item for item in chunk)
         for (state, symbol), chunk in chunks.items()
     }
-    return min(chunks, spelt, key=lambda each: len(set().union(*map(_slots, each.values()))))
+    return min(chunks, explicit, key=lambda each: len(set().union(*map(_slots, each.values()))))
 
 
 def _slots(chunk: Chunk) -> dict[tuple[int, float], str | None]:
@@ -74,23 +84,27 @@ def _slots(chunk: Chunk) -> dict[tuple[int, float], str | None]:
 
 
 def _cells(
-    stem: str, inputs: tuple[str, ...], chunks: Mapping[s.Key, Chunk], variables: list[s.Variable]
+    verb: str, inputs: tuple[str, ...], chunks: Mapping[s.Key, Chunk], variables: list[s.Variable]
 ) -> Iterator[s.Cell]:
     """The cells that emit these chunks. Their tables are added to `variables`."""
+
+    def table(noun: str, rows: Mapping[s.Key, Value], default: Value) -> str:
+        wish = f"{verb}_{noun}"
+        taken = sum(variable.name.startswith(wish) for variable in variables)
+        variables.append(
+            s.Table.of(f"{wish}_{taken + 1}" if taken else wish, inputs, rows, default)
+        )
+        return variables[-1].name
+
     slots = {key: _slots(chunk) for key, chunk in chunks.items()}
-    for number, slot in enumerate(sorted(set().union(*slots.values()))):
-        name = f"{stem}_{number}"
+    for slot in sorted(set().union(*slots.values())):
         items = {key: each[slot] for key, each in slots.items() if slot in each}
-        distinct = set(items.values())
-        if len(distinct) > 1:
-            rows: dict[s.Key, Value] = {key: item or "" for key, item in items.items()}
-            variables.append(s.Table.of(name, inputs, rows, UNKNOWN))
-            yield s.Cell(name)
-            continue
-        (item,) = distinct
-        value = TOKEN if item is None else Symbol(item)
-        if item is None and len(items) == len(chunks):
-            yield s.Cell(value)
+        item, *others = set(items.values())
+        if others:
+            yield s.Cell(table("symbol", {key: str(each) for key, each in items.items()}, UNKNOWN))
+        elif item is not None:
+            yield s.Cell(Symbol(item), table(spelt(Symbol(item)), dict.fromkeys(items, 1), 0))
+        elif len(items) < len(chunks):
+            yield s.Cell(TOKEN, table("token", dict.fromkeys(items, 1), 0))
         else:
-            variables.append(s.Table.of(name, inputs, dict.fromkeys(items, 1), 0))
-            yield s.Cell(value, name)
+            yield s.Cell(TOKEN)

@@ -130,7 +130,6 @@ class PieceSearch:
     def _in_order(self, draft: Draft, order: Order, values: list[Term]) -> Iterator[Draft]:
         conditions = self.conditions
         value_bits = np.array([term.bits for term in values]) + _ORDER_BITS[order]
-        # A column that runs out, such as the next token, is a roundabout way to say a slice.
         runs_out = [not term.is_scalar and NOTHING in term.values for term in values]
         value_bits += np.where(runs_out, PRICES.running_out, 0)
         room = min(self._room(draft), LIMITS.dearest_piece)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tprog.data.dataset import FEW_EXAMPLES, Dataset, Problem
+from tprog.data.dataset import Dataset, Problem
 from tprog.learners.base import Candidate
 from tprog.learners.transduction.columns import Given
 from tprog.learners.transduction.config import LIMITS
-from tprog.learners.transduction.lowering import to_program, transducer
+from tprog.learners.transduction.lowering import to_program
 from tprog.learners.transduction.machine_lowering import lower
 from tprog.learners.transduction.machines import cheapest_machine
 from tprog.learners.transduction.pieces import PieceSearch
@@ -44,6 +44,8 @@ def synthesise(
     problem: Problem, seed: int, monitor: Monitor, given: Given | None = None
 ) -> list[Candidate]:
     """The shortest program that fits, and its rivals; or the best that fits some examples."""
+    if problem.causal:  # most columns look ahead
+        return []
     synthesis = _Synthesis(problem, seed, monitor, given)
     exact, nearest = synthesis.refined(synthesis.pieces, _sample(synthesis.train, synthesis.usable))
     if problem.train.kind == "transduction" and given is None:
@@ -54,15 +56,12 @@ def synthesise(
         return [Candidate(nearest)] if nearest else []
     best, *others = sorted(exact, key=lambda found: found.bits)
     rivals = [each for each in others if each.bits <= best.bits + LIMITS.rival_margin]
-    is_doubtful = len(problem.train) < FEW_EXAMPLES and best.bits > _doubtful(best.listing_bits)
+    convincing = LIMITS.slack + best.listing_bits * LIMITS.doubtful_share
+    is_doubtful = problem.is_unsplit and best.bits > convincing
     return [
         Candidate(best.program, doubt=_ACCIDENT if is_doubtful else None),
         *(Candidate(each.program, recommended=False) for each in rivals),
     ]
-
-
-def _doubtful(listing_bits: float) -> float:
-    return LIMITS.slack + listing_bits * LIMITS.doubtful_share
 
 
 class _Synthesis:
@@ -127,10 +126,7 @@ class _Synthesis:
         machine = cheapest_machine(pairs, bits, min(bound, listing_bits), self.monitor)
         if machine is None:
             return []
-        variables, pieces = lower(machine, self.vocabulary)
-        empty = machine.endings.get(0, ())[:: -1 if machine.backward else 1]
-        program = transducer(variables, pieces, empty, self.problem)
-        return [_Found(program, machine.bits, listing_bits)]
+        return [_Found(lower(machine, self.vocabulary, self.problem), machine.bits, listing_bits)]
 
 
 def _sample(train: Dataset, usable: list[int]) -> list[int]:

@@ -18,6 +18,10 @@ from tprog.support.monitor import Monitor
 
 # Examples with rarer chunks than these are left out, as every learner slows with each tag.
 _MOST_TAGS = 256
+_LISTED = (
+    "No short rule was found, so it lists what tokens emit, and may fit the examples by accident. "
+    "Try it on other inputs, or give more examples."
+)
 
 
 @dataclass
@@ -41,6 +45,7 @@ class AsTagging:
                 recommended=each.recommended,
                 refitted=each.refitted and self._transducer(each.refitted),
                 training=each.training,
+                doubt=_LISTED if self.problem.is_unsplit else None,
             )
             for each in taggers
         ]
