@@ -62,6 +62,12 @@ def test_eight_examples_give_a_program_for_longer_lists_of_other_numbers(name, t
         assert run(tokens) == rule(tokens)
 
 
+def test_a_few_tagged_examples_that_cannot_be_split_are_all_learned_from(tmp_path):
+    lists = [[0, 0], *([number] for number in range(7))]
+    path = write(tmp_path, ({"tokens": x, "output": x[::-1]} for x in lists))
+    assert load_splits(path).problem.is_unsplit
+
+
 def words(rng, size, count):
     return ["".join(rng.choices(ascii_lowercase, k=rng.randint(2, size))) for _ in range(count)]
 

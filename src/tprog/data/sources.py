@@ -137,12 +137,12 @@ def load_splits(
         texts += part.texts
         description += [*part.description, *_against_training(part.dataset, whole, split)]
     missing = [split for split in given if split not in held]
-    is_unsplit = "valid" in missing and _is_too_few(whole, origin, is_none(test))
-    if is_unsplit:
+    if "valid" in missing and _is_too_few(whole, origin, is_none(test)):
         held |= {"train": whole, "valid": whole}
     else:
         cut_out = partial(_cut_out, whole, missing, origin, rng)
         held |= essential(cut_out, "splitting the data", monitor)
+    is_unsplit = held["valid"] is held["train"]
     data_hash = fingerprint(held["train"], held["valid"], held.get("test"))
     tokenizer = _for_raw_text(whole, options, spec)
     held = {split: replace(dataset, tokenizer=tokenizer) for split, dataset in held.items()}
@@ -197,6 +197,9 @@ def _cut_out(
     if not missing or (len(whole) >= MIN_EXAMPLES and all(parts)):
         return {"train": train, **dict(zip(missing, parts, strict=True))}
     if origin.shortfall is None:
+        # Where tags are values, as in a sorted list, each of a few examples may have a rare one.
+        if whole.kind == "tagging" and len(whole) < FEW_EXAMPLES and "valid" in missing:
+            return {"train": whole, "valid": whole}
         distinct = len(set(map(tuple, whole.sequences)))
         remedy = f"Give at least {MIN_EXAMPLES} and several of each class"
         if distinct >= MIN_EXAMPLES and whole.kind == "classification":

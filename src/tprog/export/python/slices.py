@@ -18,7 +18,7 @@ class _Bound(NamedTuple):
     """Where a slice starts or stops: an index, or so far on from the separator of a flag."""
 
     is_start: bool
-    index: int
+    offset: int
     beside: Operand | None = None
 
 
@@ -36,8 +36,8 @@ def slice_of(scope: Scope, flag: str) -> str | None:
 
 def _written(scope: Scope, bound: _Bound) -> Expr:
     if part := stretch(scope.idioms, bound.beside):
-        return e.plus(boundary(scope, part), bound.index)
-    return Expr("" if bound.is_start and not bound.index else str(bound.index))
+        return e.plus(boundary(scope, part), bound.offset)
+    return Expr("" if bound.is_start and not bound.offset else str(bound.offset))
 
 
 def _bounds(idioms: Idioms, flag: Operand) -> list[_Bound]:
@@ -63,5 +63,5 @@ def _bounds(idioms: Idioms, flag: Operand) -> list[_Bound]:
         bounds.append(_Bound(True, limit.constant - (0 if op == ">" else 1)))
     if op in ("<", "<=", "=="):
         bounds.append(_Bound(False, limit.constant - (1 if op == "<" else 0)))
-    counts_as_meant = all((bound.index < 0) == bool(limit.length) for bound in bounds)
+    counts_as_meant = all((bound.offset < 0) == bool(limit.length) for bound in bounds)
     return bounds if counts_as_meant else []

@@ -14,7 +14,7 @@ from typing import Any
 from tprog.learners.transduction.config import LIMITS
 from tprog.learners.transduction.terms import Sort
 from tprog.program import syntax as s
-from tprog.program.text import is_integer, token_form
+from tprog.program.text import Form, is_integer, token_form
 from tprog.program.values import Operand, Symbol, sort_tokens
 
 TOKEN = "token"
@@ -192,7 +192,10 @@ class Columns:
 
     def _forms(self, vocabulary: Sequence[str]) -> None:
         are_characters = all(len(token) == 1 for token in vocabulary)
-        for form in ("lower", "upper", "shape", *(() if are_characters else ("prefix1",))):
+        forms: list[Form] = ["lower", "upper", "shape"]
+        if not are_characters:
+            forms.append("prefix1")
+        for form in forms:
             words = [token_form(token, form) for token in vocabulary]
             if not self.is_numeric and len(set(words)) > 1 and words != list(vocabulary):
                 name = self.new(s.Token, sort_tokens(words), form, True)

@@ -90,7 +90,7 @@ class Fields:
 
     def _on_digits(self, tagger: Program, pair: str) -> dict[str, str]:
         """The names of `_ON_DIGITS`, for the tables of the pairs that do just that arithmetic."""
-        sides = list(product((*self.symbols, None), repeat=2))
+        sides = list(product((*self.symbols, None), (*self.symbols, None)))
         found = {}
         for table in tagger.variables:
             if isinstance(table, s.Table) and table.inputs == (pair,):

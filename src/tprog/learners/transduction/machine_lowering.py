@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import inf
+from typing import Any
 
 from tprog.data.dataset import Problem
 from tprog.learners.transduction.columns import POSITION, TOKEN
@@ -84,7 +85,7 @@ def _slots(chunk: Chunk) -> dict[tuple[int, float], str | None]:
 
 
 def _cells(
-    verb: str, inputs: tuple[str, ...], chunks: Mapping[s.Key, Chunk], variables: list[s.Variable]
+    verb: str, inputs: tuple[str, ...], chunks: Mapping[Any, Chunk], variables: list[s.Variable]
 ) -> Iterator[s.Cell]:
     """The cells that emit these chunks. Their tables are added to `variables`."""
 

@@ -60,8 +60,9 @@ def cheapest_machine(
 ) -> Machine | None:
     """One of under `bound` bits that gives every output. No input is empty."""
     best = None
+    either = (False, True)
     # A first token is often a case of its own, which a search that returns to state 0 sees late.
-    for named, backward, returns in product(_symbols_to_name(examples), *[(False, True)] * 2):
+    for named, backward, returns in product(_symbols_to_name(examples), either, either):
         bits = PRICES.machine + (PRICES.backward if backward else 0)
         start = Machine(named, backward, {}, {}, bits=bits)
         if found := _Search(examples, start, token_bits, returns).run(bound, monitor):
