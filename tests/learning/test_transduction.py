@@ -190,6 +190,12 @@ def test_a_blank_row_does_not_make_sentences_of_inputs_and_outputs(tmp_path):
     assert load(path).dataset.targets == [list("ab"), list("hous"), ["x"]]
 
 
+def test_a_row_that_stops_short_has_no_output(tmp_path):
+    (path := tmp_path / "a.csv").write_text("input,output\nabc,ab\nh,\nhouse,hous\nxy\nas,a\n")
+    with pytest.raises(TprogError, match="line 5: there is no output"):
+        load(path)
+
+
 def test_edit_distance_counts_insertions_deletions_and_replacements():
     pairs = [("kitten", "sitting"), ("", "ab"), ("flaw", "lawn"), ("ab", "ab")]
     assert [edit_distance(list(a), list(b)) for a, b in pairs] == [3, 2, 2, 0]

@@ -32,10 +32,12 @@ def table_from_grid(
         kept = [row for row in rows if start <= row[0] <= end and (row[1] or width == 1)]
     if parsed.even_out and any(len(cells) != width for _, cells in kept):
         kept = parsed.even_out(kept, width)
-    columns = as_columns(([row[c].strip() for _, row in kept] for c in range(width)), header)
+    cells = ([row[c] and row[c].strip() for _, row in kept] for c in range(width))
     blank = dict(rows).keys() - dict(filled).keys() if len(filled) < len(rows) else ()
     breaks = [index for index, (line, _) in enumerate(kept) if index and line - 1 in blank]
-    return Table(report, parsed, header, columns, [line for line, _ in kept], breaks)
+    return Table(
+        report, parsed, header, as_columns(cells, header), [line for line, _ in kept], breaks
+    )
 
 
 def _find_start(

@@ -15,7 +15,7 @@ from tprog.program.values import Kind, Label
 from tprog.settings import ColumnKey, ReadOptions
 from tprog.support.errors import TprogError
 
-Row = tuple[int, list[str]]  # in a grid: a line, and its cells, of which a blank line has none
+Row = tuple[int, list[Any]]  # in a grid: a line, and its cells, of which a blank line has none
 
 
 class NoLabelsError(TprogError):

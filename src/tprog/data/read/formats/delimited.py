@@ -185,7 +185,7 @@ def _loose_record(taken: list[tuple[int, str]], separator: str, source: Source) 
 
 
 def _even_out(source: Source, separator: str, rows: list[Row], width: int) -> list[Row]:
-    """Give every row `width` cells, and return those that can be trusted.
+    """Give every row `width` cells, None for those it lacks, and return those that can be trusted.
 
     Extra cells are either stray, or the pieces of a text that lacked its quotes. The labels to
     the right of the text tell which; if there are none, a space after the separator does.
@@ -214,7 +214,7 @@ def _even_out(source: Source, separator: str, rows: list[Row], width: int) -> li
                 report.skip("more cells than the table has columns", line)
                 continue
             mended.setdefault(how, []).append(line)
-        trusted.append((line, row[:width] + [""] * -extra))
+        trusted.append((line, row[:width] + [None] * -extra))
     report.remarks += (f"{how} in {report.count(lines)}" for how, lines in mended.items())
     return trusted
 
