@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from msgspec import structs
 from network.networks import Recorder, task_problem, word_problem
@@ -10,8 +11,9 @@ from network.networks import Recorder, task_problem, word_problem
 from tprog.data.builtin.published import NETWORKS
 from tprog.data.builtin.tasks import TASKS
 from tprog.data.dataset import Dataset
+from tprog.learners.network.parameters import read_positions
 from tprog.learners.network.training import plan
-from tprog.settings import Options
+from tprog.settings import Options, Vectors
 from tprog.support.errors import TprogError
 
 
@@ -104,6 +106,25 @@ def test_a_tagger_sees_a_rare_word_both_as_itself_and_as_unknown():
     own, unknown = planned.vocabulary.ids(["unique", "never seen"])
     assert own != unknown
     assert (planned.train.tokens == own).sum() == (planned.train.tokens == unknown).sum() == 1
+
+
+@pytest.mark.parametrize(("causal", "offsets"), [(False, {-2, -1, 1, 2}), (True, {-2, -1})])
+def test_a_taggers_heads_start_on_neighbours_that_it_can_see(causal, offsets):
+    a = plan(replace(word_problem("tagging"), causal=causal), Options()).architecture
+    parameters = np.zeros(a.size, np.float32)
+    read_positions(a, parameters)
+    own = a.unpack(parameters)
+    assert (own["0.head.reads"][:, :2].argmax(-1) == a.inputs - 1).all()
+    assert set(own["0.head.predicate"][:, 5].argmax(-1) - 5) == offsets
+
+
+def test_every_second_restart_of_a_classifier_knows_which_words_tell_the_class():
+    problem = word_problem("classification")
+    words = sorted({word for tokens in problem.train.sequences for word in tokens})
+    planned = plan(problem, Options(), Vectors(words, np.eye(len(words))))
+    assert planned.vectors_for(0).shape[1] == len(words)
+    loudness = planned.vectors_for(1)[planned.vocabulary.ids(words), len(words)]
+    assert set(np.argsort(-loudness)[:10]) == set(range(10))
 
 
 def test_long_text_is_cut_into_windows_and_no_token_is_lost():

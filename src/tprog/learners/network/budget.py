@@ -13,13 +13,14 @@ _MAX_SUM = 2**44
 # A core does about 7e9 units of work a second. A run may take `_RESTARTS` times a restart's work.
 _RESTART_WORK = 1.2e11
 _TEXT_RESTART_WORK = 1.1e12
+_TEXT_RESTARTS = 2
 _RESTARTS = 6
 _MOST_RESTARTS = 64
 _STEPS_PER_LOGIT = 2
 _LEAST_STEPS = 1500
 _MOST_STEPS = 6000
-_CLASSIFIER_EPOCHS = 16
-_TAGGER_EPOCHS = 25
+_CLASSIFIER_EPOCHS = 6
+_TAGGER_EPOCHS = 20
 
 
 def work_per_position(a: Architecture, length: float) -> float:
@@ -46,7 +47,7 @@ def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any])
         epochs = _CLASSIFIER_EPOCHS if a.classifies else _TAGGER_EPOCHS
         wanted = max(epochs * examples // batch_size, _LEAST_STEPS)
         restart_work = _TEXT_RESTART_WORK
-        most_restarts = _RESTARTS
+        most_restarts = _TEXT_RESTARTS
     else:
         wanted = min(max(_STEPS_PER_LOGIT * a.end_of("choice"), _LEAST_STEPS), _MOST_STEPS)
         restart_work = _RESTART_WORK

@@ -6,7 +6,12 @@ from tprog.learners.network.architecture import FORBIDDEN, Architecture
 from tprog.learners.network.recipe import TUNED, Recipe
 
 _COMMITMENT = 8
-# The spread of a word's first logits, if it has a vector.
+# Adam moves the rows of a predicate about even where the gradient is only noise.
+_NEIGHBOUR_COMMITMENT = 30
+_VALUE_LEANING = 2
+# Where a tagger's first heads start to look, in turn.
+_NEIGHBOURS = (-1, 1, -1, 1, -1, 1, -2, 2)
+# The spread of a word's first logits, if it has a unit vector.
 _VECTOR_WEIGHT = 2
 # The spread of the noise in every word's first logits.
 _WORD_NOISE = 0.1
@@ -18,7 +23,7 @@ def initial_parameters(
     vectors: np.ndarray | None = None,
     recipe: Recipe = TUNED,
 ) -> np.ndarray:
-    """`vectors` [words, dimensions] are unit word vectors, or zeros for a word without one."""
+    """`vectors` [words, dimensions] are word vectors, or zeros for a word without one."""
     parameters = np.zeros(a.size, np.float32)
     for name, values in a.unpack(parameters).items():
         if name == "embedding":
@@ -49,13 +54,25 @@ def commit_reads(a: Architecture, parameters: np.ndarray, rng: np.random.Generat
 
 
 def read_positions(a: Architecture, parameters: np.ndarray) -> None:
-    """Start half of the first layer's heads with the position as their query and key.
+    """Start heads of the first layer with the position as their query and key.
 
     Positions say nothing until a predicate has formed, so among word variables few heads would
-    ever choose them. Where each position looks is still learned.
+    ever choose them. Half of a classifier's heads start so. All of a tagger's do, and they start
+    on a neighbour, as the rows for late positions are met too seldom to learn one.
     """
-    if a.heads:
-        a.unpack(parameters)["0.head.reads"][: a.heads // 2, :2, a.inputs - 1] += _COMMITMENT
+    if not a.heads:
+        return
+    for head in range(a.heads // 2 if a.classifies else a.heads):
+        own = a.module(parameters, a.groups[0], head)
+        own["reads"][:2, a.inputs - 1] += _COMMITMENT
+        if a.classifies:
+            continue
+        # Heads on one neighbour lean towards different variables of its word.
+        own["reads"][2, head // 2 % a.embeddings] += _VALUE_LEANING
+        offset = _NEIGHBOURS[head % len(_NEIGHBOURS)]
+        neighbour = np.eye(a.cardinality, k=-abs(offset) if a.causal else offset)
+        for part in own.keys() & {"predicate", "score"}:
+            own[part] += _NEIGHBOUR_COMMITMENT * neighbour
 
 
 def _embedding_logits(

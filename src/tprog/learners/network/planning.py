@@ -15,7 +15,7 @@ from tprog.learners.network.architecture import Architecture, count_markers
 from tprog.learners.network.encoding import Examples, Vocabulary, encode
 from tprog.learners.network.recipe import Recipe, published_options, recipe_for
 from tprog.learners.network.schedule import Schedule
-from tprog.learners.network.words import text_vocabulary, with_rare_words_hidden
+from tprog.learners.network.words import text_vocabulary, with_profiles, with_rare_words_hidden
 from tprog.program.program import Program
 from tprog.program.syntax import Scores
 from tprog.program.values import sort_tokens
@@ -65,11 +65,16 @@ class Plan:
     valid_data: Dataset
     sample: list[Sequence[str]]
     vectors: np.ndarray | None = None
+    profiled: np.ndarray | None = None
     start: np.ndarray | None = None
 
     @property
     def steps(self) -> int:
         return self.schedule.steps
+
+    def vectors_for(self, restart: int) -> np.ndarray | None:
+        """Restarts take turns with `vectors` and `profiled`, so that validation chooses."""
+        return self.profiled if restart % 2 and self.profiled is not None else self.vectors
 
 
 def make_plan(
@@ -97,7 +102,10 @@ def make_plan(
             monitor.note(f"With only {len(counts)} distinct tokens, word vectors are not used.")
 
     longest = max(map(len, (train + problem.valid).sequences))
-    chosen = _sizes(_TEXT[train.kind] if embedded else _SYMBOLS, METHODS[options.method] | given)
+    sizes = _TEXT[train.kind] if embedded else _SYMBOLS
+    if embedded and train.kind == "tagging":
+        sizes = sizes | {"layers": recipe.tagger_layers}
+    chosen = _sizes(sizes, METHODS[options.method] | given)
     chosen |= _extent(chosen, given, longest, vocabulary, embedded)
     window = chosen["window"]
     device = given.get("device", "cpu")
@@ -148,6 +156,9 @@ def make_plan(
     )
     if embedded and words.hides_rare:
         examples = with_rare_words_hidden(examples, vocabulary)
+    profiled = None
+    if rows is not None and words.profiles:
+        profiled = with_profiles(rows, examples, vocabulary, len(problem.labels))
     stride = -(-counts.total() // _SAMPLE_TOKENS)
     return Plan(
         options=resolved,
@@ -163,6 +174,7 @@ def make_plan(
         valid_data=problem.valid,
         sample=[tokens for tokens in train.sequences if tokens][::stride],
         vectors=rows,
+        profiled=profiled,
     )
 
 

@@ -16,8 +16,9 @@ from tprog.settings.network import Optimizer
 class Words:
     """Text gets an embedding for its `most` commonest words, in this `form`.
 
-    A word without a vector must occur `least` times, and its first logits have this `spread`.
-    With `hides_rare`, training also sees each word that occurs once as the unknown word.
+    A word without a vector must occur `least` times. Beside words that have one, its first logits
+    have this `spread`. With `hides_rare`, training also sees each word that occurs once as unknown.
+    With `profiles`, every second restart groups words by the classes that they go with.
     """
 
     form: Form
@@ -25,6 +26,7 @@ class Words:
     least: int = 1
     spread: float = 0.1
     hides_rare: bool = False
+    profiles: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,11 @@ class Recipe:
     keeps_last: bool = False
     # A classifier divides its sum over the tokens by the padded length, not by their number.
     padded_pooling: bool = False
+    # Once the first layer looks at neighbours, a second one adds more noise than it finds.
+    tagger_layers: int = 1
     # A tagger must label rare words themselves, while a classifier can do without most of them.
     tagger_words: Words = Words("digits", most=30_000, hides_rare=True)
-    classifier_words: Words = Words("folded", most=10_000, least=2)
+    classifier_words: Words = Words("folded", most=10_000, least=2, profiles=True)
 
     def words(self, kind: Kind) -> Words:
         return self.tagger_words if kind == "tagging" else self.classifier_words
@@ -62,6 +66,7 @@ FIRST_PAPER = Recipe(
     shuffled_epochs=True,
     keeps_last=True,
     padded_pooling=True,
+    tagger_layers=2,
     tagger_words=Words("digits", most=10_000, spread=1),
     classifier_words=Words("exact", most=10_000, spread=1),
 )

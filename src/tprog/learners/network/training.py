@@ -282,7 +282,9 @@ class _Restart:
     def _fresh(self) -> Progress:
         plan = self.plan
         rng = self.rng(_START)
-        drawn = initial_parameters(plan.architecture, rng, plan.vectors, plan.recipe)
+        drawn = initial_parameters(
+            plan.architecture, rng, plan.vectors_for(self.index), plan.recipe
+        )
         if plan.options.optimizer == "tuned" and self.index >= _USUAL_STARTS:
             commit_reads(plan.architecture, drawn, rng)
         if plan.options.optimizer == "tuned" and plan.architecture.embeddings:
