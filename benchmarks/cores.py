@@ -1,7 +1,7 @@
 """Whole runs of `tprog learn` on one job and on more: time, memory, and whether the programs agree.
 
     python benchmarks/cores.py                      the slowest built-in tasks, and an unsolved one
-    python benchmarks/cores.py --suites FOLDER      also the slowest solved task of four suites
+    python benchmarks/cores.py --suites FOLDER      also the slowest solved tasks of the suites
     python benchmarks/cores.py longest_rising data.jsonl flare/parity --suites FOLDER --jobs 4
 
 FOLDER is that of suites.py. Use an idle machine. Memory is the peak of the sum over the run's
@@ -58,9 +58,9 @@ UNSOLVED = {
 USUAL = ["most_freq", "dyck2", "halves"]
 USUAL_OF_SUITES = [
     "arc1d/1d_mirror",
-    "flare/binary-addition",
-    "mips/Majority_0_2",
+    "arc1d/1d_move_dp",
     "mlregtest/04.04.LT.2.1.8",
+    "mlregtest/16.16.SF.0.0.2",
 ]
 
 

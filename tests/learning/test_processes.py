@@ -56,6 +56,17 @@ def test_one_job_runs_nothing_that_is_dropped_and_starts_no_process():
         assert psutil.Process().children() == before
 
 
+def test_a_spare_worker_begins_an_expected_job_which_counts_only_once_it_is_added():
+    with open_workers(2, None) as workers:
+        queue = queue_of(with_children(workers, 1), nap, None, {0.2: 1})
+        expected = 0.0
+        queue.expect(expected)
+        assert queue.take() == (0.2, os.getpid()) and not queue.pending
+        queue.add(expected, 1)
+        seconds, pid = queue.take()
+        assert seconds == expected and pid != os.getpid()
+
+
 def test_children_give_what_they_have_when_time_runs_out():
     with open_workers(2, None) as workers:
         monitor = Monitor()

@@ -7,13 +7,14 @@ from tprog.data.dataset import Dataset, Problem
 from tprog.learners.base import Context
 from tprog.learners.jobs import Inline
 from tprog.learners.search import search
-from tprog.learners.search.config import RoundConfig, SearchConfig, Switches
+from tprog.learners.search.config import RoundConfig, ScheduleConfig, SearchConfig, Switches
 from tprog.settings import Settings
 from tprog.support.monitor import Monitor
 
 SHORT_ROUNDS = SearchConfig(
     switches=Switches(votes=False),
     rounds=RoundConfig(first_work=0.05, work_growth=0, least_pruning=0.03),
+    schedule=ScheduleConfig(early_worker_allowance=0),
 )
 
 

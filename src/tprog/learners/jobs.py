@@ -1,5 +1,6 @@
 """Running jobs side by side, with a result that does not depend on how many run at once."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -118,8 +119,13 @@ def run_jobs(
 @dataclass(eq=False)
 class _Entry(Generic[A]):
     argument: A
-    due: float
+    due: float = math.inf
     job: Job | None = None
+
+    @property
+    def is_added(self) -> bool:
+        """Otherwise it is only expected."""
+        return self.due < math.inf
 
 
 class JobQueue(Generic[A, T]):
@@ -141,11 +147,17 @@ class JobQueue(Generic[A, T]):
 
     @property
     def pending(self) -> list[A]:
-        """The arguments of the jobs that have not been taken, the oldest first."""
-        return [entry.argument for entry in self._entries]
+        """The arguments of the jobs that were added and have not been taken, the oldest first."""
+        return [entry.argument for entry in self._entries if entry.is_added]
+
+    def expect(self, argument: A) -> None:
+        """Let a worker that has nothing else to do begin a job which may be added later."""
+        self._entries.append(_Entry(argument))
 
     def add(self, argument: A, duration: float) -> None:
-        self._entries.append(_Entry(argument, self._now + duration))
+        begun = next((entry.job for entry in self._entries if entry.argument is argument), None)
+        self._entries = [entry for entry in self._entries if entry.argument is not argument]
+        self._entries.append(_Entry(argument, self._now + duration, begun))
 
     def take(self) -> tuple[A, T] | None:
         """The job that is due first, and its result; None if the monitor says stop before that."""
@@ -162,9 +174,9 @@ class JobQueue(Generic[A, T]):
         return first.argument, first.job.result()
 
     def take_started(self) -> list[tuple[A, T]]:
-        """Stop the jobs that have started, for what they have so far, and forget the others."""
-        jobs = [(entry.argument, entry.job) for entry in self._entries if entry.job]
-        self.drop(self.pending)
+        """Stop the pending jobs that have started, for what they have, and forget all others."""
+        jobs = [(each.argument, each.job) for each in self._entries if each.job and each.is_added]
+        self.clear()
         deadline = time.monotonic() + _STOPPING_SECONDS
         while time.monotonic() < deadline and not all(job.done() for _, job in jobs):
             time.sleep(_POLL_SECONDS)
@@ -178,11 +190,15 @@ class JobQueue(Generic[A, T]):
                 entry.job.stop()
                 self._dropped.append(entry.job)
 
+    def clear(self) -> None:
+        self.drop([entry.argument for entry in self._entries])
+
     def _start_waiting(self, first: _Entry[A]) -> None:
-        """Give free workers the job that is awaited, and then those that have waited longest."""
+        """Give free workers the awaited job, then the oldest others, and last the expected ones."""
         self._dropped = [job for job in self._dropped if not job.done()]
         running = [entry.job for entry in self._entries if entry.job and not entry.job.done()]
         free = self.workers.capacity() - len(running) - len(self._dropped)
-        waiting = [entry for entry in dict.fromkeys([first, *self._entries]) if entry.job is None]
+        waiting = [entry for entry in self._entries if entry.job is None]
+        waiting.sort(key=lambda entry: (entry is not first, not entry.is_added))
         for entry in waiting[: max(free, 0)]:
             entry.job = self.workers.start(self._task, self._shared, entry.argument, self._monitor)

@@ -15,5 +15,7 @@ QUICK: tuple[DirectProposer, ...] = (
 LONG: tuple[DirectProposer, ...] = (conditions.propose_part,)
 # Each gets attempts beside the rounds, with new random numbers, until the answer is good.
 COSTLY: tuple[DirectProposer, ...] = (conditions.propose, automata.propose_later)
+# Those of them whose first attempt needs nothing from other jobs, so that it can begin at once.
+INDEPENDENT: tuple[DirectProposer, ...] = (conditions.propose,)
 # Each runs once, after the first rounds and in the run's own process, if there is an oracle.
 ASKING: tuple[DirectProposer, ...] = (automata.propose_by_asking,)

@@ -65,9 +65,11 @@ class Schedule:
         # What the latest round spent beside its enumeration, and each proposer's latest attempt.
         self._round_overhead = 0.0
         self._attempt_work = dict.fromkeys(direct.LONG, self._config.direct.long_delay)
+        self._expected: dict[DirectProposer, Step] = {}
 
     def run(self) -> None:
         try:
+            self._expect_attempts()
             self._run_quick_proposers()
             while not self._budget.monitor.should_stop() and self._fill_lanes():
                 self._merge_next()
@@ -75,8 +77,19 @@ class Schedule:
             for step, outcome in self._queue.take_started():
                 self._state.merge(step.known, outcome.known)
         finally:
-            self._queue.drop(self._queue.pending)
+            self._queue.clear()
         self._state.prune_answer()
+
+    def _expect_attempts(self) -> None:
+        """Prepare the attempts that a spare worker can begin before their turn."""
+        if self._budget.limit < self._config.schedule.early_worker_allowance:
+            return
+        known = self._state.knowledge()
+        limit = self._config.direct.attempt_work
+        for proposer in direct.INDEPENDENT:
+            step = Step(self._attempt(proposer, 0), known, (self._seed, 0), limit, planned=0)
+            self._expected[proposer] = step
+            self._queue.expect(step)
 
     def _run_quick_proposers(self) -> None:
         """One after another. The first round runs beside them if there is a worker for it."""
@@ -130,7 +143,7 @@ class Schedule:
     def _outdated(self) -> list[Step]:
         """The jobs that are better planned anew after progress. Attempts need little of it."""
         if self._is_answer_good():
-            return self._queue.pending
+            return [*self._queue.pending, *self._expected.values()]
         # An exact answer is only shortened by rounds that know it.
         kept = 0 if self._state.scorer.best.is_exact else self._config.schedule.kept_after_progress
         return self._pending_rounds()[kept:]
@@ -191,6 +204,7 @@ class Schedule:
                 limit = min(self._config.direct.attempt_work, left)
                 planned = self._attempt_work.get(action.proposer, 0)
                 step = self._step(action, limit, min(planned, limit))
+                step = self._expected.pop(action.proposer, step)
             case LastResort():
                 limit = along(config.last_resort_by_allowance, self._budget.limit)
                 step = self._step(action, limit, limit)

@@ -64,6 +64,7 @@ __all__ = [
     "RelaxationConfig",
     "RoundConfig",
     "SampleConfig",
+    "ScheduleConfig",
     "ScreeningConfig",
     "SearchConfig",
     "StoppingConfig",

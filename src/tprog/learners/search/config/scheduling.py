@@ -66,7 +66,7 @@ class ScheduleConfig:
     more_lanes_by_idle_rounds: Curve = ((2, 0), (4, 1), (14, 5))
     # After progress, only so many of the rounds that do not know of it go on.
     kept_after_progress: int = 2
-    # With this allowance or more, a second worker starts with the search, not after a round.
+    # With this allowance or more, a second worker starts with the search and looks for work.
     early_worker_allowance: float = 30
 
 
