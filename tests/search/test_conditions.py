@@ -165,6 +165,18 @@ SHAPED_RULES = {
 }
 
 
+def test_a_few_wrong_labels_do_not_hide_the_members_shape():
+    rng = random.Random(0)
+    alphabet, member, is_member = SHAPED_RULES["a copy"]
+    texts = [
+        member(rng, 8 + i % 13) if i % 2 else word(rng, alphabet, 8 + i % 13) for i in range(500)
+    ]
+    mislabelled = set(texts[:6])
+    program = learned(texts, lambda text: bool(is_member(text)) != (text in mislabelled))
+    longer = [member(rng, rng.randint(10, 60)) for _ in range(300)]
+    assert_recognises(program, is_member, longer + [edited(rng, x, alphabet) for x in longer])
+
+
 @pytest.mark.parametrize("rule", SHAPED_RULES)
 def test_members_alone_give_the_rule_where_the_others_are_far_from_them(rule):
     rng = random.Random(0)

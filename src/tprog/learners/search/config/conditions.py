@@ -54,6 +54,12 @@ class ConditionConfig:
     # The greatest depth is a ceiling if so many members would otherwise have passed it.
     least_missing_above_ceiling: float = 15
 
+    # Wrong labels. Shape is then read off so many batches of so many members,
+    outlier_batches: int = 4
+    outlier_batch_size: int = 40
+    # and a fact, or a determined part, may fail at most this share of them all.
+    most_outliers: float = 0.05
+
     # Near misses. So many are made, each by up to so many edits of a member.
     near_misses: int = 3000
     most_edits: int = 3

@@ -128,6 +128,13 @@ def all_of(conditions: Sequence[ProgramTerm]) -> ProgramTerm:
     return reduce(lambda left, right: formula(left, "min", right), conditions)
 
 
+def conditions_of(flag: ProgramTerm) -> list[ProgramTerm]:
+    """What `all_of` joined."""
+    if flag.op == "formula" and flag.detail == "min":
+        return [*conditions_of(flag.args[0]), flag.args[1]]
+    return [flag]
+
+
 def as_answer(is_member: ProgramTerm, label: int, goal: Goal) -> ProgramTerm:
     """The term that gives the class `label` where the flag is set, and the other elsewhere."""
     spelling = goal.spelling(goal.is_numeric).tolist()

@@ -153,9 +153,12 @@ def _may_be_determined(sequences: LabelledSequences, part: Part) -> bool:
     spans = sequences.spans[sequences.members(part.label)].tolist()
     sequences.budget.charge(ns=1500 * len(spans))
     whole: dict[bytes, bytes] = {}
+    conflicts = 0
     for start, end in spans:
         tokens = sequences.tokens[start:end].tobytes()
         if whole.setdefault(blanked[start:end].tobytes(), tokens) != tokens:
+            conflicts += 1
+        if conflicts > sequences.tolerance * len(spans):
             return False
     return True
 

@@ -48,7 +48,7 @@ class PartPredictor:
         self._answers = np.where(self._asked, self._words, np.array(None))
 
     def condition(self, work: float) -> ProgramTerm | None:
-        """None if no rule that fits every member is found with that work."""
+        """None if no rule that fits the members is found with that work."""
         part = self._part
         seeds = list(part.seeds)
         if part.source:
@@ -63,9 +63,13 @@ class PartPredictor:
             return None
         for expected in _expectations(*solved, part.tail):
             agrees = self._agreement(expected)
-            if agrees and self._sequences.fact(agrees).holds[self._members].all():
+            if agrees and self._is_borne_out(agrees):
                 return agrees
         return None
+
+    def _is_borne_out(self, agrees: ProgramTerm) -> bool:
+        fails = ~self._sequences.fact(agrees).holds[self._members]
+        return bool(fails.mean() <= self._sequences.tolerance)
 
     def _solve(
         self, problem: Problem, work: float, seeds: list[ProgramTerm]
@@ -75,8 +79,10 @@ class PartPredictor:
             return None
         found = self._context.solve(data, work, seeds)
         # A long answer to few examples may only list them.
-        is_telling = found.term.bits < np.count_nonzero(data.goal.classes >= 0)
-        is_usable = found.is_exact and is_telling and not found.term.limits_length
+        labels = np.count_nonzero(data.goal.classes >= 0)
+        is_telling = found.term.bits < labels
+        fits = found.errors <= self._sequences.tolerance * labels
+        is_usable = fits and is_telling and not found.term.limits_length
         return (found, data.goal) if is_usable else None
 
     def _problem(self) -> Problem:

@@ -10,7 +10,7 @@ import numpy as np
 from tprog.learners.search.config import BITS
 from tprog.learners.search.primitives import settled
 from tprog.learners.search.proposers.base import DirectContext
-from tprog.learners.search.proposers.conditions import beam, parts, shape
+from tprog.learners.search.proposers.conditions import beam, outliers, parts, shape
 from tprog.learners.search.proposers.conditions.clauses import (
     Clauses,
     all_met,
@@ -61,6 +61,8 @@ def propose_part(context: DirectContext) -> Iterator[ProgramTerm]:
         yield from learner.with_determined_part(config.later_part_work, marked=True)
     if not scorer.best.is_exact:
         yield from learner.with_determined_part(config.unmarked_part_work, marked=False)
+    if not scorer.best.is_exact:
+        yield from _despite_wrong_labels(context)
 
 
 def propose(context: DirectContext) -> Iterator[ProgramTerm]:
@@ -68,6 +70,17 @@ def propose(context: DirectContext) -> Iterator[ProgramTerm]:
     if _applies(context):
         width = context.scorer.config.conditions.beam_width << min(context.attempt + 1, 4)
         yield from _RecogniserLearner(context).from_facts(width)
+
+
+def _despite_wrong_labels(context: DirectContext) -> Iterator[ProgramTerm]:
+    """What a first look finds once the members that spoil the others' shape are set aside."""
+    config = context.scorer.config.conditions
+    cleaned = outliers.without_outliers(context)
+    learner = _RecogniserLearner(cleaned, tolerance=config.most_outliers)
+    terms = list(learner.with_determined_part(config.first_part_work, marked=True))
+    if not terms and len(cleaned.data) < len(context.data):
+        terms = list(learner.from_facts(config.beam_width))
+    yield from (outliers.loosened(term, context.scorer) for term in terms)
 
 
 def _applies(context: DirectContext) -> bool:
@@ -95,10 +108,10 @@ class _Found(NamedTuple):
 class _RecogniserLearner:
     """One run of a proposer. It `is_settled` once a determined part has given an exact answer."""
 
-    def __init__(self, context: DirectContext) -> None:
+    def __init__(self, context: DirectContext, tolerance: float = 0.0) -> None:
         self._context = context
         self._scorer = context.scorer
-        self._sequences = LabelledSequences(context.scorer.evaluator)
+        self._sequences = LabelledSequences(context.scorer.evaluator, tolerance)
         self._config = self._sequences.config
         # Facts are chosen on the first of the training sequences, which are in random order.
         self._sample = self._sequences.spans[:, 1] <= self._config.most_tokens
@@ -107,7 +120,8 @@ class _RecogniserLearner:
     @cached_property
     def _shared(self) -> list[list[Fact]]:
         """For each label, the facts that hold of all its training examples."""
-        return [shape.common_facts(self._sequences, label) for label in _LABELS]
+        sequences = self._sequences
+        return [shape.common_facts(sequences, sequences.members(label)) for label in _LABELS]
 
     @cached_property
     def _listed(self) -> list[Fact]:

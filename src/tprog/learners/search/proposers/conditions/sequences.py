@@ -29,11 +29,13 @@ class LabelledSequences:
     """The sequences of a classifier with two labels, in the order of the data.
 
     `classes` has 0 or 1 for each, and `spans` its first slot and the one after its last. `tokens`
-    has a code below `alphabet` for each slot; the last code stands for unknown tokens.
+    has a code below `alphabet` for each slot; the last code stands for unknown tokens. A determined
+    part may fail a share of the members, the `tolerance`.
     """
 
-    def __init__(self, evaluator: TermEvaluator) -> None:
+    def __init__(self, evaluator: TermEvaluator, tolerance: float = 0.0) -> None:
         data = evaluator.data
+        self.tolerance = tolerance
         self.data = data
         self.budget = evaluator.budget
         self.config = evaluator.config.conditions

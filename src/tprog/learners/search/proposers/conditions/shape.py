@@ -34,9 +34,8 @@ IS_FIRST = formula(POSITION, "==", 1)
 IS_LAST = formula(POSITION, "==", LENGTH)
 
 
-def common_facts(sequences: LabelledSequences, label: int) -> list[Fact]:
-    """Facts that hold of all training examples of a class. Those that say most come first."""
-    members = sequences.members(label)
+def common_facts(sequences: LabelledSequences, members: np.ndarray) -> list[Fact]:
+    """Facts that hold of all these sequences. Those that say most come first."""
     if members.sum() < sequences.config.least_members:
         return []
     balances = equations(sequences, members)
