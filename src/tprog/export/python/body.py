@@ -349,9 +349,10 @@ class _Writer:
             case s.Occurrences():
                 return define_occurrences(scope, variable, last_only)
             case s.Formula():
-                is_negation = conditions.negation_of(self.idioms, variable.name) is not None
+                name = variable.name
+                is_cheap = conditions.negation_of(self.idioms, name) or self.idioms.linear(name)
                 return self._question(variable, last_only) or Definition(
-                    pointwise.formula(variable), is_cheap=is_negation
+                    pointwise.formula(variable), is_cheap=bool(is_cheap)
                 )
             case s.Intervals():
                 return Definition(pointwise.intervals(variable))

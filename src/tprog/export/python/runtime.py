@@ -11,6 +11,7 @@ import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 Function = Callable[..., Any]
@@ -199,6 +200,16 @@ def position_of(symbol: str, values: Sequence[Any]) -> int:
 def shifted(values: Sequence[Any], by: int, fill: Any = None) -> list[Any]:
     """The values moved so many places to the right. Those that pass an end are lost."""
     return [values[i - by] if 0 <= i - by < len(values) else fill for i in range(len(values))]
+
+
+def sums_before(values: Iterable[int]) -> list[int]:
+    """For each position, the sum of the values before it."""
+    return list(accumulate(values, initial=0))[:-1]
+
+
+def sums_after(values: Iterable[int]) -> list[int]:
+    """For each position, the sum of the values after it."""
+    return sums_before(list(values)[::-1])[::-1]
 
 
 def times_seen_before(values: Iterable[Any]) -> list[int]:

@@ -116,6 +116,8 @@ class Search:
         value = scope.each(self.head.value)
         record = scope.local("best", f"{self.head.name}_best")
         op = "<" if best == "min" else ">"
+        if self.head.value == self.selector.key and self.span != "upto":
+            return self._record(record, op)
         beats = f"{record} is None or {key} {op} {record}[0]"
         matches = f"{record} is None or {key} {op}= {record}[0]"
         update = f"{record} = {e.together([key, value])}"
@@ -128,6 +130,21 @@ class Search:
             scope, scope.list_of(self.head.name), "before" if self.span == "upto" else self.span,
             start=f"{record} = None", update=update, result=result, reads=[value, key],
             only=Expr(matches, Binding.OR),
+        )  # fmt: skip
+
+    def _record(self, record: str, op: str) -> Definition:
+        """The smallest or largest of the earlier values, or of the later ones."""
+        scope = self.scope
+        value = scope.each(self.head.value)
+        beats = e.compared(self._key(), op, ordered(scope, self.head.value, Expr(record)))
+        otherwise = self.otherwise()
+        result = Expr(record)
+        if str(otherwise) != "None":
+            result = e.conditional(Expr(f"{record} is None", Binding.COMPARISON), otherwise, result)
+        return sweep(
+            scope, scope.list_of(self.head.name), self.span,
+            start=f"{record} = None", update=f"{record} = {value}", result=result, reads=[value],
+            only=Expr(f"{record} is None or {beats}", Binding.OR),
         )  # fmt: skip
 
     def _prefers_closest(self) -> bool:
@@ -216,14 +233,16 @@ class Search:
         stack = scope.local("stack", f"{self.head.name}_stack")
         key = self._key() if relation.op in s.ORDERINGS else scope.each(selector.key)
         value = scope.each(self.head.value)
-        found = e.conditional(Expr(stack), Expr(f"{stack}[-1][1]"), self.otherwise())
+        is_own_key = str(key) == str(value)
+        top_key, top_value = (f"{stack}[-1]" + ("" if is_own_key else f"[{at}]") for at in (0, 1))
+        found = e.conditional(Expr(stack), Expr(top_value), self.otherwise())
         name = scope.list_of(self.head.name)
-        fails = e.negated(e.compared(Expr(f"{stack}[-1][0]"), relation.op, key))
+        fails = e.negated(e.compared(Expr(top_key), relation.op, key))
         body: list[Code] = [
             f"while {stack} and {fails}:",
             f"{INDENT}{stack}.pop()",
             Group(f"{name}.append(", [found.code], ")", separator=""),
-            f"{stack}.append({e.together([key, value])})",
+            f"{stack}.append({value if is_own_key else e.together([key, value])})",
         ]
         backward = self.span == "after"
         statements = [f"{stack} = []", f"{name} = []"]

@@ -89,7 +89,7 @@ def _of_positions(scope: Scope, head: s.Sum, last_only: bool) -> Definition | No
         return Definition(scope.size)
     position = scope.size if last_only else scope.position()
     count = e.arithmetic(scope.size, "-", position) if form.length else position
-    return Definition(e.plus(count, form.constant))
+    return Definition(e.plus(count, form.constant), is_cheap=True)
 
 
 def _of_window(scope: Scope, head: s.Sum, last_only: bool) -> Definition | None:
@@ -115,23 +115,9 @@ def _with_fixed_query(scope: Scope, head: s.Sum, last_only: bool) -> Definition 
     match span:
         case "upto" | "all":
             return Definition(running(scope, term), "list")
-        case "before":
-            sums = e.sliced(running(scope, term, "initial=0"), "[:-1]")
-            return Definition(replace(sums, held="int"), "list")
-        case "after":
-            total = scope.local("total", f"{head.name}_total")
-            result = Expr(total, held="int")
-            update = f"{total} += {term}"
-            start = f"{total} = 0"
-            return sweep(
-                scope,
-                scope.list_of(head.name),
-                span,
-                start=start,
-                update=update,
-                result=result,
-                reads=[term],
-            )
+        case "before" | "after":
+            opening = f"{scope.helper(f'sums_{span}')}("
+            return Definition(Expr(scope.over(opening, term, ")"), held="int"), "list")
         case _:
             assert_never(span)
 
