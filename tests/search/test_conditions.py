@@ -10,7 +10,8 @@ from tprog.data.dataset import Dataset, Problem
 from tprog.learners.base import Context
 from tprog.learners.search import search
 from tprog.learners.search.budget import WorkBudget
-from tprog.learners.search.config import DEFAULT_CONFIG
+from tprog.learners.search.config import DEFAULT_CONFIG, SearchConfig
+from tprog.learners.search.config.scheduling import DirectConfig
 from tprog.learners.search.encoding import EncodedData
 from tprog.learners.search.evaluator import TermEvaluator
 from tprog.learners.search.lowering import to_program
@@ -41,9 +42,9 @@ def problem_of(texts, labels):
     )
 
 
-def learned(texts, is_member, effort=0.1):
+def learned(texts, is_member, effort=0.1, config=DEFAULT_CONFIG):
     problem = problem_of(texts, ["yes" if is_member(text) else "no" for text in texts])
-    return search.learn(problem, Settings(), Monitor(), Context(effort=effort))[0].program
+    return search.learn(problem, Settings(), Monitor(), Context(effort=effort), config)[0].program
 
 
 def assert_recognises(program, is_member, texts):
@@ -94,6 +95,18 @@ def test_patterns_hold_on_longer_inputs(rule):
     program = learned([word(rng, "abcd", rng.randint(15, 25)) for _ in range(1000)], is_member)
     assert any(isinstance(variable, s.Occurrences) for variable in program.variables)
     assert_recognises(program, is_member, [word(rng, "abcd", 1 + n % 60) for n in range(1000)])
+
+
+def test_substrings_tell_more_than_two_labels_apart():
+    def label(text):
+        return "first" if "abc" in text else "second" if "ddab" in text else "neither"
+
+    rng = random.Random(0)
+    texts = [word(rng, "abcd", 25) for _ in range(1000)]
+    problem = problem_of(texts, list(map(label, texts)))
+    program = search.learn(problem, Settings(), Monitor(), Context(effort=0.02))[0].program
+    longer = [word(rng, "abcd", 60) for _ in range(300)]
+    assert predict(program, list(map(list, longer))) == list(map(label, longer))
 
 
 def test_noisy_labels_leave_the_patterns_as_they_are():
@@ -172,7 +185,8 @@ def test_a_few_wrong_labels_do_not_hide_the_members_shape():
         member(rng, 8 + i % 13) if i % 2 else word(rng, alphabet, 8 + i % 13) for i in range(500)
     ]
     mislabelled = set(texts[:6])
-    program = learned(texts, lambda text: bool(is_member(text)) != (text in mislabelled))
+    at_once = SearchConfig(direct=DirectConfig(first_attempt_round=0, long_delay=0))
+    program = learned(texts, lambda x: bool(is_member(x)) != (x in mislabelled), 0.01, at_once)
     longer = [member(rng, rng.randint(10, 60)) for _ in range(300)]
     assert_recognises(program, is_member, longer + [edited(rng, x, alphabet) for x in longer])
 

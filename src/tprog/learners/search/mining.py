@@ -1,11 +1,11 @@
 """Mined features: terms read straight off the data, where enumeration would have too many to try.
 
 A set of tokens, or a weight for each token, has exponentially many forms; counting finds it.
+Patterns of several tokens are the business of `proposers.conditions`.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ def _label_statistics(data: EncodedData, config: MiningConfig) -> Iterator[np.nd
         yield from (np.roll(value, shift) for value in values for shift in (1, -1))
 
 
-class _Pattern(NamedTuple):
+class _Absence(NamedTuple):
     """Combinations of the inputs' values that one class never has, and their worth in sequences."""
 
     worth: float
@@ -75,24 +75,23 @@ class _Pattern(NamedTuple):
 def pooled_features(
     sample: TermEvaluator, terms: Sequence[ProgramTerm], solve: bool
 ) -> list[ProgramTerm]:
-    """For a classifier: sums over the sequence of a table of one or a few terms.
+    """For a classifier: sums over the sequence of a table of one or two terms.
 
-    They count patterns that one class never has. If `solve`, they also add up weights that give the
+    They count values that one class never has. If `solve`, they also add up weights that give the
     label. `terms` begins with the token.
     """
     config = sample.config.mining
     goal = sample.data.goal
-    window = (TOKEN, *(neighbour(TOKEN, -back) for back in range(1, config.longest_ngram)))
-    ngrams = [window[:length] for length in range(2, config.longest_ngram + 1)]
+    adjacent = (TOKEN, neighbour(TOKEN, -1))
     groups = [(term,) for term in terms] + [(TOKEN, term) for term in terms[1:]]
-    solvable = [(TOKEN,), (TOKEN, formula(POSITION, "%", 2)), window[:2]] if solve else []
+    solvable = [(TOKEN,), (TOKEN, formula(POSITION, "%", 2)), adjacent] if solve else []
     cells, classes = sample.labelled(goal)
     row_of_sequence = np.zeros(len(sample.data), np.int64)
     row_of_sequence[sample.owners[cells]] = np.arange(len(cells))
     most_unknowns = min(config.most_unknowns, len(cells) / config.equations_per_unknown)
     sums: list[ProgramTerm] = []
-    patterns = []
-    for inputs in dict.fromkeys([*solvable, *groups, *ngrams]):
+    absences = []
+    for inputs in dict.fromkeys([*solvable, *groups, adjacent]):
         if sample.budget.is_over:
             break
         counted = _count_keys(sample, inputs, row_of_sequence[sample.owners], len(cells))
@@ -100,13 +99,13 @@ def pooled_features(
             continue
         keys, counts = counted
         for worth, chosen in _absent_keys(counts > 0, classes, config):
-            patterns.append(_Pattern(worth, inputs, keys[chosen].tolist()))
+            absences.append(_Absence(worth, inputs, keys[chosen].tolist()))
         if inputs in solvable and len(keys) <= most_unknowns:
             sample.budget.charge(ns=30 * counts.size * len(keys) ** 0.5)
             sums += _additive_models(inputs, keys, counts, classes, goal, config)
-    patterns.sort(key=lambda pattern: -pattern.worth)
-    flags = (_flag_for(pattern, config) for pattern in patterns[: config.most_patterns])
-    return [*sums, *(add_up(flag, "upto") for flag in flags if flag)]
+    absences.sort(key=lambda absence: -absence.worth)
+    flags = map(_flag_for, absences[: config.most_absences])
+    return [*sums, *(add_up(flag, "upto") for flag in flags)]
 
 
 def _count_keys(
@@ -135,7 +134,7 @@ def _absent_keys(
 
     `present` is [sequences, keys]. Yields the cover's worth and its keys' indices.
     """
-    for label in np.argsort(-np.bincount(classes), kind="stable")[: config.classes_for_patterns]:
+    for label in np.argsort(-np.bincount(classes), kind="stable")[: config.classes_for_absences]:
         members = present[classes == label]
         others = present[classes != label]
         share = len(members) / len(classes)
@@ -155,20 +154,12 @@ def _absent_keys(
             yield worth - members[:, chosen].any(axis=1).sum(), chosen
 
 
-def _flag_for(pattern: _Pattern, config: MiningConfig) -> ProgramTerm | None:
-    """Whether the inputs have one of the keys. A table has at most two inputs."""
-    _, inputs, keys = pattern
+def _flag_for(absence: _Absence) -> ProgramTerm:
+    """Whether the inputs have one of the keys."""
+    _, inputs, keys = absence
     if len(inputs) == 1:
         return member(inputs[0], [value for (value,) in keys])
-    if len(inputs) == 2 and len(keys) > 1:
-        return table(inputs, {tuple(key): 1 for key in keys}, 0, is_number=True)
-    if len(keys) > config.most_spelt_keys:
-        return None
-    matches = []
-    for key in keys:
-        tests = [member(term, [value]) for term, value in zip(inputs, key, strict=True)]
-        matches.append(reduce(lambda left, right: formula(left, "min", right), tests))
-    return reduce(lambda left, right: formula(left, "max", right), matches)
+    return table(inputs, {tuple(key): 1 for key in keys}, 0, is_number=True)
 
 
 def _additive_models(

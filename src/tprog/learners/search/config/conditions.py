@@ -22,6 +22,12 @@ class ConditionConfig:
     # A count is compared with thresholds up to this.
     most_threshold: int = 6
 
+    # With more than two labels, patterns are sought for so many of the commonest, as features.
+    most_classes: int = 4
+    # Each gets so much work, and gives at most so many.
+    work_per_class: float = 0.05
+    facts_per_class: int = 3
+
     # Choosing facts. One costs so many bits beside its pattern, or this share of its term's bits.
     fact_bits: float = 4.0
     listed_price_share: float = 0.4

@@ -135,9 +135,7 @@ class MiningConfig:
     most_token_sets: int = 4
     token_set_cost: int = 2
 
-    # Absent patterns. They are sought in n-grams up to this length,
-    longest_ngram: int = 4
-    # in so many parts of so many useful terms,
+    # Values that a class never has. They are sought in so many parts of so many useful terms,
     pooled_useful_parts: int = 24
     pooled_useful: int = 6
     # and now and then in so many of the cheapest terms, and of the cheapest that hold tokens.
@@ -146,14 +144,13 @@ class MiningConfig:
     # Inputs with more combinations of values are passed over.
     most_keys: int = 1500
     # So many of the commonest classes are examined.
-    classes_for_patterns: int = 3
+    classes_for_absences: int = 3
     # A key is absent from a class that has it at most this share as often as chance would.
     absent_below: float = 0.08
     # A key must rule out more sequences than this, each weighted by the class's share.
     key_price: float = 2
-    # So many patterns become features; one of over two inputs only if it has at most so many keys.
-    most_patterns: int = 6
-    most_spelt_keys: int = 4
+    # So many sets of such values become features.
+    most_absences: int = 6
 
     # Additive weights. They are solved for up to so many keys, given so many sequences for each.
     most_unknowns: int = 130

@@ -41,6 +41,7 @@ _FAMILIES = (
 def propose_simple(context: DirectContext) -> Iterator[ProgramTerm]:
     """A part that the members' shape points to, or else what a narrow beam finds."""
     if not _applies(context):
+        yield from _for_many_labels(context)
         return
     config = context.scorer.config.conditions
     learner = _RecogniserLearner(context)
@@ -83,13 +84,40 @@ def _despite_wrong_labels(context: DirectContext) -> Iterator[ProgramTerm]:
     yield from (outliers.loosened(term, context.scorer) for term in terms)
 
 
+def _for_many_labels(context: DirectContext) -> Iterator[ProgramTerm]:
+    """Patterns are then features for the rounds, though a count may be the answer itself."""
+    if _is_readable(context) and not context.scorer.best.is_exact:
+        patterns = list(_telling_patterns(context))
+        context.useful += patterns
+        if context.data.goal.is_numeric:
+            yield from patterns
+
+
+def _telling_patterns(context: DirectContext) -> Iterator[ProgramTerm]:
+    """The substrings that tell each of the commonest labels from the rest, and their counts."""
+    sequences = LabelledSequences(context.scorer.evaluator)
+    config = sequences.config
+    sample = sequences.spans[:, 1] <= config.most_tokens
+    commonest = np.argsort(-np.bincount(sequences.classes), kind="stable")[: config.most_classes]
+    for label in commonest.tolist():
+        two_classes = sequences.against_the_rest(label)
+        with sequences.budget.allowing(config.work_per_class):
+            selector = FactSelector(two_classes, [], beam.SUBSTRINGS, sample, config.beam_width)
+            facts = selector.select()
+        for fact in facts[: config.facts_per_class]:
+            yield from (fact.term, fact.term.args[0])
+
+
 def _applies(context: DirectContext) -> bool:
+    return _is_readable(context) and context.data.goal.class_count == len(_LABELS)
+
+
+def _is_readable(context: DirectContext) -> bool:
     data = context.data
     config = context.scorer.config
     return (
         config.switches.conditions
         and not data.is_tagging
-        and data.goal.class_count == len(_LABELS)
         and len(data.vocabulary) <= config.conditions.most_symbols
         and not data.layout.marker_count
         and not data.problem.causal

@@ -93,6 +93,12 @@ class LabelledSequences:
         other.__dict__.pop("symbol_counts", None)
         return other
 
+    def against_the_rest(self, label: int) -> "LabelledSequences":
+        """The same sequences, of which those with this label, out of any number, have class 1."""
+        other = copy(self)
+        other.classes = (self.classes == label).astype(self.classes.dtype)
+        return other
+
     def members(self, label: int) -> np.ndarray:
         """Which sequences are training examples of a class."""
         return self.is_training & (self.classes == label)
