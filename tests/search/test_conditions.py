@@ -10,7 +10,8 @@ from tprog.data.dataset import Dataset, Problem
 from tprog.learners.base import Context
 from tprog.learners.search import search
 from tprog.learners.search.budget import WorkBudget
-from tprog.learners.search.config import DEFAULT_CONFIG, SearchConfig
+from tprog.learners.search.config import DEFAULT_CONFIG, SearchConfig, Switches
+from tprog.learners.search.config.conditions import ConditionConfig
 from tprog.learners.search.config.scheduling import DirectConfig
 from tprog.learners.search.encoding import EncodedData
 from tprog.learners.search.evaluator import TermEvaluator
@@ -185,7 +186,11 @@ def test_a_few_wrong_labels_do_not_hide_the_members_shape():
         member(rng, 8 + i % 13) if i % 2 else word(rng, alphabet, 8 + i % 13) for i in range(500)
     ]
     mislabelled = set(texts[:6])
-    at_once = SearchConfig(direct=DirectConfig(first_attempt_round=0, long_delay=0))
+    at_once = SearchConfig(
+        switches=Switches(automata=False, votes=False, pruning=False),
+        direct=DirectConfig(first_attempt_round=0, long_delay=0),
+        conditions=ConditionConfig(first_part_work=0.3, unmarked_part_work=0),
+    )
     program = learned(texts, lambda x: bool(is_member(x)) != (x in mislabelled), 0.01, at_once)
     longer = [member(rng, rng.randint(10, 60)) for _ in range(300)]
     assert_recognises(program, is_member, longer + [edited(rng, x, alphabet) for x in longer])
