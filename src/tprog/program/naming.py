@@ -318,6 +318,8 @@ class _Namer:
         short = [] if isinstance(formula.right, str) else [tail]
         if left == "token" and op in ("==", "!="):
             return [*short, f"{'same_as' if op == '==' else 'unlike'}_{right}", OPERATORS[op].noun]
+        if left == "token" and op in s.ORDERINGS:
+            return [f"is_{tail.removesuffix('_token')}", OPERATORS[op].noun]
         return [f"{left}_{tail}", *short, OPERATORS[op].noun]
 
     def _junction(self, formula: s.Formula) -> list[str]:

@@ -278,8 +278,8 @@ class _Writer:
         steps = []
         for name, statements in written:
             remark = []
-            if name in explained and not self._speaks_of_folded(name):
-                remark = comment(sentences[name], INDENT)
+            if name in explained:
+                remark = comment(self._with_folded(name, sentences[name]), INDENT)
             for other in (name, *folded[name]):
                 if other in unshown:
                     unshown.remove(other)
@@ -287,8 +287,12 @@ class _Writer:
             steps.append(Step(remark + block(statements), name or None, tuple(folded[name])))
         return steps
 
-    def _speaks_of_folded(self, name: str) -> bool:
-        return any(read in self.scope.folded for read in inputs_of(self.program.variable(name)))
+    def _with_folded(self, name: str, sentence: str) -> str:
+        """A variable's sentence, with the code for any name in it that the file does not have."""
+        folded = self.scope.folded
+        unnamed = [read for read in inputs_of(self.program.variable(name)) if read in folded]
+        meanings = " and ".join(f"{read} is {folded[read]}" for read in unnamed)
+        return f"{sentence.removesuffix('.')}, where {meanings}." if unnamed else sentence
 
     def _hosts(self, own: set[str]) -> dict[str, set[str]]:
         """For each variable, the steps that do its work."""

@@ -13,7 +13,11 @@ RESERVED = helper_names() | {
     *("zip", "sys", "run", "tokenize", "__debug__"),
 }
 _FILLERS = {"is", "has", "so", "far", "at", "of", "by", "in", "with", "if", "to", "the"}
-_STATEMENTS = ("is_", "has_", "any_", "ever_", "no_", "not_")
+# Words that make a name a statement, which has no plural.
+_STATEMENT = re.compile(
+    r"^(has|any|ever|never|no|not|both|either|unlike|same)(_|$)"
+    r"|(^|_)(is|and|or|above|below|at_most|reaches)_"
+)
 # What may follow the noun of a name, as in "count_so_far" and "token_2_before".
 _QUALIFIER = re.compile(r"(.+?)(_so_far|(_\d+)?_(before|after)(_.+)?|_(at|if|by|with|of)_.+)")
 # Endings of a name whose last word is no singular noun.
@@ -39,7 +43,7 @@ def list_names(name: str, is_flag: bool) -> list[str]:
     plain = f"{name.rstrip('_')}_{'at' if is_flag else 'values'}"
     phrase = _QUALIFIER.fullmatch(name)
     noun = phrase[1] if phrase else name
-    if name.startswith(_STATEMENTS) or "_is_" in name or _NO_PLURAL.search(noun):
+    if _STATEMENT.search(name) or _NO_PLURAL.search(noun):
         return [plain]
     return [_plural(noun) + name.removeprefix(noun), plain]
 
