@@ -5,6 +5,7 @@
 # Data: 18,000 examples of 9 tokens, hash 84984547857956e3.
 # Accuracy: train 100%, valid 100%, test 100%.
 # Verification: Agrees with induction on all 209,304 inputs of up to 9 tokens over 8 symbols.
+# Those are inputs of the task's form, not every string of its symbols.
 # Proved equal to the task's written program on inputs of every length over the symbols 0 1 2 3 a b
 # c d.
 # Other symbols are unchecked.

@@ -16,15 +16,8 @@ from collections import Counter
 
 
 def run(tokens):
-    # The number of later positions with the same token.
-    seen = Counter()
-    counts_after = []
-    for token in reversed(tokens):
-        counts_after.append(seen[token])
-        seen[token] += 1
-    counts_after.reverse()
-    pairs = sorted(zip(counts_after, tokens), key=lambda pair: pair[0], reverse=True)
-    sorted_tokens = [value for _, value in pairs]
+    count_of = Counter(tokens)
+    sorted_tokens = sorted(tokens, key=lambda token: count_of[token], reverse=True)
     answers = list(dict.fromkeys(sorted_tokens))
     answers += ["-"] * (len(tokens) - len(answers))
     return answers

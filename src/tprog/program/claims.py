@@ -84,7 +84,7 @@ def note_on_length(program: Program, length: int) -> str | None:
 def _findings(program: Program, checked: Checked) -> list[str]:
     lines = []
     if checked.restricted:
-        lines.append("Only inputs of the task's form count, not every string of its symbols.")
+        lines.append("Those are inputs of the task's form, not every string of its symbols.")
     if checked.hard_inputs:
         lines.append(
             f"It also agrees on a sample of {checked.hard_inputs:,} hard inputs, such as long "
