@@ -45,3 +45,15 @@ def test_tables_are_rated_by_prequential_code_length(contexts):
 def test_equal_terms_are_one_object_even_after_pickling():
     term = formula(TOKEN, "==", neighbour(TOKEN, -1))
     assert term is formula(TOKEN, "==", neighbour(TOKEN, -1)) is pickle.loads(pickle.dumps(term))
+
+
+def test_sums_that_share_a_word_do_not_disturb_each_other():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(3, size=(4, 3000), dtype=np.uint8)
+    firsts = 3 * np.arange(len(codes))
+    rows = np.flatnonzero(rng.random(codes.shape[1]) < 0.8)
+    gains = rng.integers(-9999, 9999, (len(rows), kernels.TALLY_WIDTH), np.int32)
+    sums = np.zeros((3 * len(codes), kernels.TALLY_WIDTH), np.int32)
+    kernels.tally(codes, firsts, rows, gains, sums)
+    expected = [gains[code[rows] == level].sum(axis=0) for code in codes for level in range(3)]
+    assert np.array_equal(sums, expected)
