@@ -118,6 +118,13 @@ def test_a_long_run_in_a_text_is_counted_in_digits_and_init_is_said_to_be_unused
     assert exported(program)(list("a" * 12 + "b")) == list("a12b1")
 
 
+def test_a_machine_names_an_input_for_the_case_that_its_examples_lack():
+    texts = [f"{number:b}" for number in (3, 6, 7, 11, 13, 14, 23, 24, 29, 45, 50, 59)]
+    pairs = [(text, f"{3 * int(text, 2):b}") for text in texts]
+    notes = tprog.learn(pairs, kind="transduction", jobs=1).program.provenance.notes
+    assert 'disagree. On "10"' in " ".join(notes)
+
+
 def test_a_program_that_only_lists_its_examples_says_so():
     pairs = [([4, 9, 2], [71, 8]), ([6, 1, 3, 5], [13, 8]), ([7, 0], [56, 8])]
     assert "by accident" in " ".join(tprog.learn(pairs, jobs=1).program.provenance.notes)
@@ -169,6 +176,11 @@ def test_the_papers_network_learns_aligned_chunks():
 def test_the_kind_follows_from_the_outputs(tmp_path, rows, options, kind):
     path = write(tmp_path, ({"text": text, "output": output} for text, output in rows))
     assert load(path, ReadOptions(**options)).dataset.kind == kind
+
+
+def test_one_list_of_another_length_makes_a_transduction(tmp_path):
+    rows = [{"tokens": list(f"{n:b}"), "output": list(f"{n + 1:b}")} for n in range(16, 32)]
+    assert load(write(tmp_path, rows), ReadOptions()).dataset.kind == "transduction"
 
 
 @pytest.mark.parametrize(

@@ -33,13 +33,14 @@ def as_outputs(rows: Rows, table: Table, column: Column, request: Request) -> Ro
     if not (is_open or wanted == "transduction") or dict in map(type, rows.targets):
         return None
     way = request.options.tokenize or _tokenizer(rows)
+    has_texts = str in map(type, rows.inputs)
     sequences = split_all(rows.inputs, way)
     targets = _split(rows, way)
     pairs = zip(sequences, targets, strict=True)
     other_lengths = share(len(x) != len(y) for x, y in pairs if y is not None)
     if wanted != "transduction":
         way_of_tags = alignment(rows.inputs, rows.targets)
-        if way == "chars" and way_of_tags == "whitespace" and _are_tags(column):
+        if has_texts and way == "chars" and way_of_tags == "whitespace" and _are_tags(column):
             return None  # a tag for each word
         if _are_labels(rows, targets, is_named or wanted is not None):
             return None
@@ -47,7 +48,7 @@ def as_outputs(rows: Rows, table: Table, column: Column, request: Request) -> Ro
             return None
         if other_lengths and (wanted or not (is_named or other_lengths >= _LEAST_OTHER_LENGTHS)):
             return None
-    tokenizer = way if str in map(type, rows.inputs) else None
+    tokenizer = way if has_texts else None
     are_outputs = wanted == "transduction" or other_lengths > 0
     return Rows(rows.report, sequences, targets, rows.lines, tokenizer, rows.layout, are_outputs)
 

@@ -13,7 +13,7 @@ class Prices:
     at_last_token: float = 3
     # A column that runs out, such as the next token, is a roundabout way to say a slice.
     running_out: float = 2.5
-    backward: float = 2.5
+    backward: float = 2.75
     sorted: float = 3.5
     cell: float = 2
     comparison: float = 1

@@ -41,6 +41,15 @@ class Machine:
     states: int = 1
     bits: float = PRICES.machine
 
+    def rival(self) -> "Machine":
+        """One that fits the same examples, and differs wherever those say nothing."""
+        states = range(self.states)
+        readings = product(states, (*self.named, None))
+        silent: dict[Reading, tuple[Chunk, int]] = {each: ((), each[0]) for each in readings}
+        longest = max(self.endings.values(), key=len, default=())
+        endings = dict.fromkeys(states[1:], longest) | self.endings
+        return replace(self, moves=silent | self.moves, endings=endings, bits=self.bits + 1)
+
 
 class _Waiting(NamedTuple):
     """The examples that need one move, and the longest chunk that it could emit for them all."""

@@ -126,7 +126,10 @@ class _Synthesis:
         machine = cheapest_machine(pairs, bits, min(bound, listing_bits), self.monitor)
         if machine is None:
             return []
-        return [_Found(lower(machine, self.vocabulary, self.problem), machine.bits, listing_bits)]
+        return [
+            _Found(lower(each, self.vocabulary, self.problem), each.bits, listing_bits)
+            for each in ([machine, machine.rival()] if self.problem.is_unsplit else [machine])
+        ]
 
 
 def _sample(train: Dataset, usable: list[int]) -> list[int]:
