@@ -15,6 +15,7 @@ from tprog.learners.network.kernel.lanes import config, cpu_features
 from tprog.learners.network.kernel.routines import LEAN
 from tprog.support.compiling import cached
 from tprog.support.files import cache_folder
+from tprog.support.garbage import collecting_seldom
 from tprog.support.monitor import Monitor
 
 _lock = threading.Lock()
@@ -48,7 +49,8 @@ def _compile(monitor: Monitor) -> Any:
     if (kernel := cached(step.run_steps, folder, **LEAN)) is None:
         kernel = numba.njit(nogil=True, **LEAN)(step.run_steps)
         monitor.warn(f"Cannot keep the compiled kernel in {folder}. Set TPROG_CACHE to a folder.")
-    kernel.compile(_signature())
+    with collecting_seldom():
+        kernel.compile(_signature())
     kernel.disable_compile()
     return kernel
 
@@ -74,7 +76,9 @@ def _signature() -> tuple[Any, ...]:
         array(f32, 2),
         array(f32, 3),
         array(types.boolean, 1, readonly=False),
-        array(f32, 1, readonly=False),
+        array(f32, 2, readonly=False),
         array(i32, 2, readonly=False),
+        i64,
+        i64,
         i64,
     )

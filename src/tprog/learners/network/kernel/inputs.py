@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from tprog.learners.network.kernel.grid import activations, columns, lane, matrix
+from tprog.learners.network.kernel.grid import activations, lane, matrix
 from tprog.learners.network.kernel.lanes import LANES, spread, where
-from tprog.learners.network.kernel.linear import category, fill, number
 from tprog.learners.network.kernel.records import (
     GUESS,
     POOLING,
@@ -17,10 +16,7 @@ from tprog.learners.network.kernel.records import (
 )
 from tprog.learners.network.kernel.routines import routine
 from tprog.learners.network.kernel.sampling import noise, sample, sample_backward
-
-
-def embedding_columns(k: int) -> int:
-    return k
+from tprog.learners.network.kernel.workspace import category, fill, number, saved
 
 
 @routine
@@ -88,14 +84,14 @@ def embed(net: Net, module: Module) -> None:
             word = int(batch[i, TOKEN])
             for c in range(k):
                 logits[i, c] = table[word, c] + draws[i, c]
-    sample(net, z, columns(activations(net.saved, n, 0), module.saved, k), np.int64(0))
+    sample(net, z, saved(net, module), np.int64(0))
 
 
 @routine
 def embed_backward(net: Net, module: Module) -> None:
     n = net.n
     k = net.k
-    soft = columns(activations(net.saved, n, 0), module.saved, k)
+    soft = saved(net, module)
     d = category(net.stream_gradient, net, module.writes)
     sample_backward(net, soft, d, np.int64(0), 1.0)
     table = matrix(net.gradients, net.dense_end + module.writes * k, net.words, net.embeddings * k)

@@ -141,17 +141,17 @@ def twins(typing: Any, number: Any) -> Any:
     return twins_type(number), emit
 
 
-def _call(builder: Any, name: str, vector: Any) -> Any:
-    kind = ir.FunctionType(vector.type, [vector.type])
-    function = cgutils.get_or_insert_function(
-        builder.module, kind, f"{name}.v{vector.type.count}f32"
-    )
-    return builder.call(function, [vector])
+def call(builder: Any, name: str, *vectors: Any) -> Any:
+    """Emit a call of one of LLVM's functions from vectors to a vector."""
+    vector = vectors[0].type
+    kind = ir.FunctionType(vector, [vector] * len(vectors))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"{name}.v{vector.count}f32")
+    return builder.call(function, vectors)
 
 
 @intrinsic
 def absolute(typing: Any, value: Any) -> Any:
-    return value(value), lambda c, builder, sig, args: _call(builder, "llvm.fabs", args[0])
+    return value(value), lambda c, builder, sig, args: call(builder, "llvm.fabs", args[0])
 
 
 @intrinsic
@@ -159,7 +159,7 @@ def _held(typing: Any, number: Any) -> Any:
     """A constant that stays in a register. LLVM would fetch a plain one at every use."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, "llvm.arithmetic.fence", widen(context, builder, number, args[0]))
+        return call(builder, "llvm.arithmetic.fence", widen(context, builder, number, args[0]))
 
     return lanes_type(number), emit
 
@@ -203,8 +203,8 @@ def four_totals(builder: Any, vectors: list[Any]) -> Any:
         )
         return builder.fadd(*(shuffle(builder, first, second, side) for side in sides))
 
-    pairs = [join(vectors[at], vectors[at + 1], (0, 1, 4, 5), (2, 3, 6, 7)) for at in (0, 2)]
-    return _fold(builder, join(pairs[0], pairs[1], (0, 2, 4, 6), (1, 3, 5, 7)), 4)
+    pairs = [join(vectors[at], vectors[at + 1], (0, 4, 1, 5), (2, 6, 3, 7)) for at in (0, 2)]
+    return _fold(builder, join(pairs[0], pairs[1], (0, 1, 4, 5), (2, 3, 6, 7)), 4)
 
 
 @intrinsic
@@ -251,6 +251,7 @@ def _split_exponent(typing: Any, value: Any, least: Any) -> Any:
 
 
 _LN2 = 0.6931471805599453
+LOG2_E = 1 / _LN2
 # Adding this leaves the nearest integer in a float's lowest bits.
 _ROUNDER = 1.5 * 2**_MANTISSA_BITS
 # Below this, `exp` is exactly 0. A head's `MATCH_FLOOR` is ten thousand times what is lost.
@@ -258,15 +259,19 @@ LEAST_EXPONENT = -55
 
 
 @inlined
-def exp(x: Lanes) -> Lanes:
-    """For x up to 80."""
+def exp2(x: Lanes) -> Lanes:
+    """2**x for x up to 120, to three parts in a million."""
     rounder = _held(_ROUNDER)
-    one = _held(1.0)
-    rounded = x * _held(1 / _LN2) + rounder
-    r = x - (rounded - rounder) * _held(_LN2)
-    high = _held(0.166667) + r * (_held(0.0419175) + r * _held(0.00833333))
-    series = one + r * (one + r * (_held(0.49999) + r * high))
-    return where(x < _held(LEAST_EXPONENT), 0, _add_to_exponent(series, rounded))
+    rounded = x + rounder
+    r = x - (rounded - rounder)
+    high = _held(0.240241) + r * (_held(0.05590647) + r * _held(0.009582798))
+    series = _held(1.0) + r * (_held(0.6931242) + r * high)
+    return where(x < _held(LEAST_EXPONENT * LOG2_E), 0, _add_to_exponent(series, rounded))
+
+
+@inlined
+def exp(x: Lanes) -> Lanes:
+    return exp2(x * LOG2_E)
 
 
 @inlined
@@ -298,14 +303,14 @@ def swap_float_mode(typing: Any, bits: Any) -> Any:
         slot = cgutils.alloca_once(builder, word)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
 
-        def call(name: str) -> None:
+        def access(name: str) -> None:
             function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}")
             builder.call(function, [builder.bitcast(slot, cgutils.voidptr_t)])
 
-        call("stmxcsr")
+        access("stmxcsr")
         before = builder.load(slot)
         builder.store(builder.or_(builder.and_(before, word(~NO_DENORMALS)), args[0]), slot)
-        call("ldmxcsr")
+        access("ldmxcsr")
         return builder.and_(before, word(NO_DENORMALS))
 
     return types.int32(types.int32), emit

@@ -14,13 +14,13 @@ from numba import types
 from numba.core import cgutils
 
 from tprog.learners.network.kernel.grid import FLOAT, Cells, Grid
-from tprog.learners.network.kernel.lanes import FLOATS, LANES, four_totals, widen
+from tprog.learners.network.kernel.lanes import FLOATS, LANES, call, four_totals, widen
 from tprog.learners.network.kernel.routines import inlined, intrinsic, routine
 
-# The widths of blocks, by height. Twelve sums and their operands fill AVX2's sixteen registers.
-_PRODUCT_BLOCKS = {4: (3, 2, 1), 3: (4, 2, 1), 2: (4, 2, 1), 1: (4, 1)}
-_GRADIENT_BLOCKS = {3: (4, 3, 2, 1), 2: (4, 2, 1), 1: (4, 1)}
-_FUSED = ("contract",)
+# The widths of a product's blocks, by height. Eight sums keep two multipliers busy.
+_PRODUCT_BLOCKS = {4: (2, 1), 3: (4, 1), 2: (4, 1), 1: (4, 1)}
+# The heights of a gradient's blocks, by width. Four sums at a time are totalled over the lanes.
+_GRADIENT_BLOCKS = {4: (3, 2, 1), 3: (4, 1), 2: (4, 1), 1: (4, 1)}
 _FOUR_FLOATS = ir.VectorType(ir.FloatType(), 4)
 _ZERO = FLOATS([0.0] * LANES)
 
@@ -37,36 +37,52 @@ def _runs(builder: Any, count: Any, sizes: tuple[int, ...]) -> Iterator[list[Any
             builder.store(builder.add(first, number(size)), done)
 
 
-def _block(context: Any, builder: Any, a: Cells, b: Cells, rows: list, cols: list) -> list[Any]:
-    """Emit these rows and columns of a @ b, and return the variables that hold them, by rows."""
-    sums = [cgutils.alloca_once(builder, FLOATS) for _ in range(len(rows) * len(cols))]
-    for variable in sums:
-        builder.store(_ZERO, variable)
-    with cgutils.for_range(builder, a.cols) as inner:
+def _block(
+    context: Any, builder: Any, a: Cells, b: Cells, rows: list[Any], cols: list[Any]
+) -> list[Any]:
+    """Emit these rows and columns of a @ b, and return their sums, row by row."""
+    number = a.cols.type
+    before = builder.block
+    body = builder.append_basic_block("block")
+    after = builder.append_basic_block("block.done")
+    builder.cbranch(builder.icmp_signed(">", a.cols, number(0)), body, after)
+    builder.position_at_end(body)
+    inner = builder.phi(number)
+    inner.add_incoming(number(0), before)
+    cells = list(itertools.product(rows, cols))
+    so_far = {cell: builder.phi(FLOATS) for cell in cells}
 
-        @functools.cache
-        def operand(grid: Cells, i: Any, j: Any) -> Any:
-            return widen(context, builder, grid.cell, builder.load(grid.at(i, j), align=FLOAT))
+    @functools.cache
+    def operand(grid: Cells, i: Any, j: Any) -> Any:
+        return widen(context, builder, grid.cell, builder.load(grid.at(i, j), align=FLOAT))
 
-        # The shorter side's operands stay in registers, while the longer side's pass through one.
-        terms = list(zip(itertools.product(rows, cols), sums, strict=True))
-        if len(cols) > len(rows):
-            terms.sort(key=lambda term: cols.index(term[0][1]))
-        for (i, j), variable in terms:
-            term = builder.fmul(
-                operand(a, i, inner.index), operand(b, inner.index, j), flags=_FUSED
-            )
-            builder.store(builder.fadd(builder.load(variable), term, flags=_FUSED), variable)
-    return sums
+    # The shorter side's operands stay in registers, while the longer side's pass through one.
+    order = cells if len(rows) >= len(cols) else [(i, j) for j in cols for i in rows]
+    sums = {
+        (i, j): call(
+            builder, "llvm.fmuladd", operand(a, i, inner), operand(b, inner, j), so_far[i, j]
+        )
+        for i, j in order
+    }
+    following = builder.add(inner, number(1))
+    inner.add_incoming(following, body)
+    builder.cbranch(builder.icmp_signed("<", following, a.cols), body, after)
+    builder.position_at_end(after)
+    results = [builder.phi(FLOATS) for _ in cells]
+    for cell, result in zip(cells, results, strict=True):
+        for phi in (so_far[cell], result):
+            phi.add_incoming(_ZERO, before)
+            phi.add_incoming(sums[cell], body)
+    return results
 
 
 def _blocks(
-    context: Any, builder: Any, a: Cells, b: Cells, shapes: dict[int, tuple[int, ...]]
-) -> Iterator[tuple[list[Any], list[Any], list[Any]]]:
-    """Emit a @ b, giving each block's rows, columns and sums. A few rows of `a` stay in cache."""
-    for rows in _runs(builder, a.rows, tuple(shapes)):
-        for cols in _runs(builder, b.cols, shapes[len(rows)]):
-            yield rows, cols, _block(context, builder, a, b, rows, cols)
+    builder: Any, outer: Any, inner: Any, shapes: dict[int, tuple[int, ...]]
+) -> Iterator[tuple[list[Any], list[Any]]]:
+    """Emit loops that cover `outer` by `inner` indices. The outer run's operands stay in cache."""
+    for first in _runs(builder, outer, tuple(shapes)):
+        for second in _runs(builder, inner, shapes[len(first)]):
+            yield first, second
 
 
 def _add_to(builder: Any, pointer: Any, value: Any) -> None:
@@ -77,13 +93,16 @@ def _add_to(builder: Any, pointer: Any, value: Any) -> None:
 def _emit_product(typing: Any, out: Any, a: Any, b: Any, adds: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         out, a, b = (Cells(context, builder, signature.args[i], args[i]) for i in range(3))
-        for rows, cols, sums in _blocks(context, builder, a, b, _PRODUCT_BLOCKS):
+        for rows, cols in _blocks(builder, a.rows, b.cols, _PRODUCT_BLOCKS):
+            sums = _block(context, builder, a, b, rows, cols)
             cells = [out.at(i, j) for i in rows for j in cols]
-            with builder.if_then(args[3], likely=False):
-                for cell, variable in zip(cells, sums, strict=True):
-                    _add_to(builder, variable, builder.load(cell, align=FLOAT))
-            for cell, variable in zip(cells, sums, strict=True):
-                builder.store(builder.load(variable), cell, align=FLOAT)
+            with builder.if_else(args[3]) as (adding, writing):
+                with adding:
+                    for cell, value in zip(cells, sums, strict=True):
+                        _add_to(builder, cell, value)
+                with writing:
+                    for cell, value in zip(cells, sums, strict=True):
+                        builder.store(value, cell, align=FLOAT)
         return context.get_dummy_value()
 
     return types.none(out, a, b, types.boolean), emit
@@ -93,9 +112,10 @@ def _emit_product(typing: Any, out: Any, a: Any, b: Any, adds: Any) -> Any:
 def _emit_gradient(typing: Any, out: Any, a: Any, b: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         out, a, b = (Cells(context, builder, signature.args[i], args[i]) for i in range(3))
-        for rows, cols, sums in _blocks(context, builder, a, b, _GRADIENT_BLOCKS):
+        for cols, rows in _blocks(builder, b.cols, a.rows, _GRADIENT_BLOCKS):
+            sums = _block(context, builder, a, b, rows, cols)
             cells = [out.at(i, j) for i in rows for j in cols]
-            values = [builder.load(variable) for variable in sums] + [_ZERO] * 3
+            values = sums + [_ZERO] * 3
             for first in range(0, len(cells), 4):
                 totals = four_totals(builder, values[first : first + 4])
                 if len(cols) == 4 and not out.picks_columns:

@@ -2,19 +2,23 @@
 
 from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix
 from tprog.learners.network.kernel.lanes import exp, log, maximum, spread, total, where
-from tprog.learners.network.kernel.linear import project_backward
-from tprog.learners.network.kernel.products import product
+from tprog.learners.network.kernel.products import add_gradient, multiply, product
 from tprog.learners.network.kernel.records import GUESS, POOLING, TARGET, WEIGHT, Net
 from tprog.learners.network.kernel.routines import inlined, routine
-
-# The readout takes so many columns of the stream at a time, so that their weights stay in cache.
-_COLUMNS_AT_ONCE = 60
+from tprog.learners.network.kernel.workspace import category
 
 
 @inlined
-def _part(net: Net, stream: int, first: int) -> Grid:
-    count = min(_COLUMNS_AT_ONCE, net.stream_width - first)
-    return columns(activations(stream, net.n, 0), first, count)
+def _part(net: Net, stream: int, index: int) -> Grid:
+    """A categorical variable or, after the last, all the numbers."""
+    return columns(
+        category(stream, net, index), 0, net.k if index < net.categories else net.numbers
+    )
+
+
+@inlined
+def _weights(net: Net, address: int, index: int, part: Grid) -> Grid:
+    return matrix(address, net.readout + index * net.k * net.labels, part.cols, net.labels)
 
 
 @routine
@@ -24,10 +28,9 @@ def score(net: Net) -> None:
     labels = net.labels
     batch = activations(net.batch, n, 0)
     logits = activations(net.logits, n, labels)
-    for first in range(0, net.stream_width, _COLUMNS_AT_ONCE):
-        part = _part(net, net.stream, first)
-        weights = matrix(net.weights, net.readout + first * labels, part.cols, labels)
-        product(logits, part, weights, first > 0)
+    for index in range(net.categories + 1):
+        part = _part(net, net.stream, index)
+        product(logits, part, _weights(net, net.weights, index, part), index > 0)
     if net.classifies:
         for label in range(labels):
             mean = spread(0)
@@ -63,7 +66,10 @@ def score(net: Net) -> None:
 def score_backward(net: Net) -> None:
     """The readout sees every variable, so this starts the gradient of the whole stream."""
     d_logits = activations(net.logits, net.n, net.labels)
-    for first in range(0, net.stream_width, _COLUMNS_AT_ONCE):
-        part = _part(net, net.stream, first)
-        d_part = _part(net, net.stream_gradient, first)
-        project_backward(net, net.readout + first * net.labels, part, d_part, d_logits)
+    for index in range(net.categories + 1):
+        part = _part(net, net.stream, index)
+        add_gradient(_weights(net, net.gradients, index, part), part.T, d_logits)
+        # Tokens and positions are not learned.
+        if net.embeddings or index >= net.inputs:
+            d_part = _part(net, net.stream_gradient, index)
+            multiply(d_part, d_logits, _weights(net, net.weights, index, part).T)

@@ -8,9 +8,10 @@ import numpy as np
 Net = Any
 Module = Any
 
-EMBEDDING, HEAD, SUM, MLP, NUMERICAL_MLP = range(5)
-KINDS = {"head": HEAD, "sum": SUM, "mlp": MLP, "numerical_mlp": NUMERICAL_MLP}
-PARTS = ("reads", "value", "predicate", "score", "position", "hidden", "output")
+# A READ comes before each group of modules, and does the reads of them all.
+EMBEDDING, READ, HEAD, SUM, MLP = range(5)
+KINDS = {"head": HEAD, "sum": SUM, "mlp": MLP, "numerical_mlp": MLP}
+PARTS = ("predicate", "score", "position", "hidden", "output")
 
 
 def _fields(kind: type, names: str) -> list[tuple[str, type]]:
@@ -18,18 +19,24 @@ def _fields(kind: type, names: str) -> list[tuple[str, type]]:
 
 
 MODULE = np.dtype(
-    # As in `Group`; `number` is the number that a sum writes.
-    _fields(np.int64, "index kind categories numbers writes number")
-    # The first of the columns in which the forward pass leaves what the backward pass needs.
-    + _fields(np.int64, "saved")
+    # `draw` numbers the modules that are no READ. `writes` is a category, and `number` a number.
+    _fields(np.int64, "kind draw writes number")
+    # The columns in which the forward pass leaves what the backward pass needs.
+    + _fields(np.int64, "saved columns")
+    # Its group's reads are saved from column `group`, and its own so many columns further on.
+    # `width` is the columns of a variable that it reads.
+    + _fields(np.int64, "group input value_input width")
+    # A READ has `count` choices at `reads`, among `options` variables from column `source` of the
+    # stream. The first `fixed` of those are not learned. A pitch is from one variable to the next.
+    + _fields(np.int64, "reads count pitch options source source_pitch fixed")
     # Where this module's parameters lie in the flat vector.
     + _fields(np.int64, " ".join(PARTS)),
     align=True,
 )
 
 NET = np.dtype(
-    # The architecture. `numbers_at` and `stream_width` count columns of the stream.
-    _fields(np.int64, "k length labels words embeddings inputs numbers_at stream_width grid")
+    # The architecture. `numbers_at` is the column of the stream's first number.
+    _fields(np.int64, "k length labels words embeddings inputs categories numbers numbers_at grid")
     + _fields(np.int64, "has_predicate has_score position_aware count_categories")
     + _fields(np.int64, "causal end_marker classifies padded_pooling")
     # Places in the flat vector.
@@ -38,12 +45,14 @@ NET = np.dtype(
     + _fields(np.int64, "parameters weights gradients bias sinusoids")
     # Addresses of activations. `scratch` holds one module's gradients, laid out as it saves.
     + _fields(np.int64, "stream stream_gradient saved scratch batch visible logits choices")
-    # Addresses of indices: the options of the running read, and each perceptron's live units.
-    + _fields(np.int64, "options units")
+    # The address of the gradients of one group's reads.
+    + _fields(np.int64, "read_gradients")
+    # Addresses of indices: the running read's options, and the units of each MLP that can fire in
+    # this step and that did in this tile.
+    + _fields(np.int64, "options candidates units")
     # What changes as it runs: the tile's length, and the address of the module's noise.
     + _fields(np.int64, "n noise")
-    + _fields(np.float32, "coldness sparse_share uniform_share loss")
-    + _fields(np.float32, "clip_norm"),
+    + _fields(np.float32, "coldness sparse_share uniform_share loss clip_norm"),
     align=True,
 )
 

@@ -1,7 +1,7 @@
 """How the kernel's functions are compiled: as fragments, which become machine code only together.
 
 Numba optimises and assembles each function anew inside every function that calls it, directly or
-not. Doing that once, for the whole kernel, takes half the time.
+not. Here that is done once, for the whole kernel.
 """
 
 from collections.abc import Callable

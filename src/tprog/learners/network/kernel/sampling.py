@@ -6,21 +6,22 @@ from tprog.learners.network.architecture import FORBIDDEN
 from tprog.learners.network.kernel.grid import Grid, activations, columns, lane, matrix, padded
 from tprog.learners.network.kernel.lanes import (
     LANES,
+    LOG2_E,
     Lanes,
     Twins,
     absolute,
     any_lane,
-    exp,
+    exp2,
     maximum,
     minimum,
     spread,
     twins,
     where,
 )
-from tprog.learners.network.kernel.linear import fill
 from tprog.learners.network.kernel.records import Net
 from tprog.learners.network.kernel.routines import inlined, routine
 from tprog.learners.network.kernel.twins import TwoRows, two_rows
+from tprog.learners.network.kernel.workspace import fill
 
 # Below any logit, and still finite at the coldest temperature.
 _LOWEST = 10 * FORBIDDEN
@@ -43,9 +44,10 @@ def visible_width(square: Grid, i: int, causal: int) -> int:
 @inlined
 def _exponentiate(z: TwoRows, soft: TwoRows, width: int, top: Twins, coldness: Lanes) -> Twins:
     """Fill `soft` with the softmax's numerators, and return what normalises them."""
+    factor = coldness * LOG2_E
     mass = twins(0)
     for j in range(width):
-        weight = exp((z[j] - top) * coldness)
+        weight = exp2((z[j] - top) * factor)
         soft[j] = weight
         mass += weight
     return 1 / mass
@@ -67,20 +69,26 @@ def _softmax(net: Net, z: TwoRows, soft: TwoRows, width: int) -> None:
 def _sparsemax_threshold(z: TwoRows, width: int, coldness: Lanes) -> tuple[Twins, Twins]:
     """The largest logit, and how far below it sparsemax's support ends, after cooling.
 
-    The three largest settle that, unless all are in the support. Michelot's iteration goes on
+    The four largest settle that, unless all are in the support. Michelot's iteration goes on
     from there, and needs no sort.
     """
     top = z[0]
-    second = third = twins(_LOWEST)
+    second = third = fourth = twins(_LOWEST)
     for j in range(1, width):
         below_top = minimum(top, z[j])
-        top = maximum(top, z[j])
-        third = maximum(third, minimum(second, below_top))
+        below_second = minimum(second, below_top)
+        fourth = maximum(fourth, minimum(third, below_second))
+        third = maximum(third, below_second)
         second = maximum(second, below_top)
-    second = (second - top) * coldness
-    third = (third - top) * coldness
-    threshold = maximum(maximum((second - 1) * 0.5, (second + third - 1) * (1 / 3)), -1)
-    unsettled = any_lane(third > threshold)
+        top = maximum(top, z[j])
+    of_two = (second - top) * coldness - 1
+    of_three = of_two + (third - top) * coldness
+    fourth = (fourth - top) * coldness
+    of_four = of_three + fourth
+    threshold = maximum(
+        maximum(of_two * (1 / 2), -1), maximum(of_three * (1 / 3), of_four * (1 / 4))
+    )
+    unsettled = any_lane(fourth > threshold)
     while unsettled:
         mass = twins(-1)
         count = twins(0)
@@ -89,7 +97,8 @@ def _sparsemax_threshold(z: TwoRows, width: int, coldness: Lanes) -> tuple[Twins
             mass += where(cooled > threshold, cooled, 0)
             count += where(cooled > threshold, 1, 0)
         raised = mass / count
-        unsettled = any_lane(raised > threshold + _ROUNDING)
+        # A fifth above the threshold of four is in the support. Of more, some may drop out.
+        unsettled = any_lane(where(count > 5, raised, threshold) > threshold + _ROUNDING)
         threshold = maximum(raised, threshold)
     return top, threshold
 

@@ -4,62 +4,70 @@ import numpy as np
 
 from tprog.learners.network import schedule
 from tprog.learners.network.kernel import records
-from tprog.learners.network.kernel.grid import FLOAT, Grid, matrix
+from tprog.learners.network.kernel.grid import FLOAT
 from tprog.learners.network.kernel.heads import head, head_backward
 from tprog.learners.network.kernel.inputs import embed, embed_backward, load_tile, store_guesses
 from tprog.learners.network.kernel.lanes import NO_DENORMALS, swap_float_mode
-from tprog.learners.network.kernel.mlps import mlp, mlp_backward
+from tprog.learners.network.kernel.mlps import list_candidates, mlp, mlp_backward
 from tprog.learners.network.kernel.readout import score, score_backward
+from tprog.learners.network.kernel.reads import read, read_backward
 from tprog.learners.network.kernel.records import Net
-from tprog.learners.network.kernel.routines import routine, vectorised
+from tprog.learners.network.kernel.routines import inlined, routine
 from tprog.learners.network.kernel.sampling import sample_choices
 from tprog.learners.network.kernel.sums import sum_head, sum_head_backward
+from tprog.learners.network.kernel.update import (
+    GRADIENTS,
+    SHARDS,
+    gather_gradients,
+    set_weights,
+    update,
+)
 
 SCORE, DIFFERENTIATE, TRAIN = range(3)
-# The rows of `state`.
-PARAMETERS, MEAN, SQUARE, GRADIENTS = range(4)
+# A step's phases: sampling the choices, a phase for each shard, and then the update.
+PHASES = SHARDS + 2
 
 
-@vectorised
-def _set_weights(net: Net) -> None:
-    """Copy all but the choices, rounding position encodings to the grid."""
-    parameters = matrix(net.parameters, 0, 1, 0)
-    weights = matrix(net.weights, 0, 1, 0)
-    sinusoids = matrix(net.sinusoids, -net.scores_end, 1, 0)
-    grid = np.float32(net.grid)
-    for at in range(net.choices_end, net.dense_end):
-        weights[0, at] = parameters[0, at]
-    for at in range(net.scores_end, net.positions_end):
-        weights[0, at] = np.rint((parameters[0, at] + sinusoids[0, at]) * grid) / grid
+@routine
+def _forward(net: Net, modules: np.ndarray, pool: int, draws: np.ndarray) -> None:
+    for index in range(len(modules)):
+        module = modules[index]
+        net.noise = pool + FLOAT * draws[module.draw]
+        if module.kind == records.READ:
+            read(net, module)
+        elif module.kind == records.HEAD:
+            head(net, module)
+        elif module.kind == records.SUM:
+            sum_head(net, module)
+        elif module.kind == records.MLP:
+            mlp(net, module)
+        else:
+            embed(net, module)
+    score(net)
 
 
-@vectorised
-def _sum_of_squares(row: Grid) -> float:
-    cells = matrix(row.address, 0, 1, 0)
-    result = 0.0
-    for at in range(row.cols):
-        value = np.float64(cells[0, at])
-        result += value * value
-    return result
+@routine
+def _backward(net: Net, modules: np.ndarray) -> None:
+    score_backward(net)
+    for index in range(len(modules) - 1, -1, -1):
+        module = modules[index]
+        if module.kind == records.READ:
+            read_backward(net, module)
+        elif module.kind == records.HEAD:
+            head_backward(net, module)
+        elif module.kind == records.SUM:
+            sum_head_backward(net, module)
+        elif module.kind == records.MLP:
+            mlp_backward(net, module)
+        else:
+            embed_backward(net, module)
 
 
-@vectorised
-def _adam(state: np.ndarray, first: int, last: int, clip: float, rate: float, decay: float) -> None:
-    """Update a range of parameters, and clear its gradients."""
-    one = np.float32(1)
-    epsilon = np.float32(schedule.ADAM_EPSILON)
-    beta1 = np.float32(schedule.ADAM_BETAS[0])
-    beta2 = np.float32(schedule.ADAM_BETAS[1])
-    cells = matrix(state.ctypes.data, first, state.shape[0], state.shape[1])
-    for at in range(last - first):
-        gradient = cells[GRADIENTS, at] * clip
-        mean = beta1 * cells[MEAN, at] + (one - beta1) * gradient
-        square = beta2 * cells[SQUARE, at] + (one - beta2) * gradient * gradient
-        move = rate * mean / (np.sqrt(square) + epsilon) + decay * cells[PARAMETERS, at]
-        cells[PARAMETERS, at] -= move
-        cells[MEAN, at] = mean
-        cells[SQUARE, at] = square
-        cells[GRADIENTS, at] = 0
+@inlined
+def _shard_of(tile: int) -> int:
+    """Tiles come in order of length, so dealing them back and forth evens out the work."""
+    place = tile % (2 * SHARDS)
+    return min(place, 2 * SHARDS - 1 - place)
 
 
 def run_steps(
@@ -79,83 +87,49 @@ def run_steps(
     losses: np.ndarray,
     guesses: np.ndarray,
     mode: int,
+    first: int,
+    last: int,
 ) -> None:
-    """Run a step for each row of `batches` [steps, tiles, lanes]; `engine.py` builds the rest.
+    """Run the phases from `first` to `last`, counted through all the steps.
 
-    `draws` [steps, tiles, modules + 1] says where in the `pool` each module's noise starts, and
-    last where that of the choices does. `weights`, shaped as `batches`, is the weight of an
-    example's labels in the loss. SCORE writes the labels it gives to `guesses`, like `targets`.
+    `batches` is [steps, tiles, lanes], and `weights` the weight in the loss of each example's
+    labels. `draws` [steps, tiles, modules + 1] says where in the `pool` each module's noise starts,
+    and last where that of the choices does. `losses` is [steps, shards]. SCORE writes the labels
+    that it gives to `guesses`, which is shaped as `targets`.
     """
     net = nets[0]
     before = swap_float_mode(NO_DENORMALS)
-    for step in range(len(batches)):
+    noise_pool = np.int64(pool.ctypes.data)
+    for phase in range(first, last):
+        step = phase // PHASES
+        shard = phase % PHASES - 1
         net.coldness = 1 / settings[step, schedule.TEMPERATURE]
         net.sparse_share = settings[step, schedule.SPARSE_SHARE]
         net.uniform_share = settings[step, schedule.UNIFORM_SHARE]
-        net.loss = 0
-        net.noise = np.int64(pool.ctypes.data) + FLOAT * draws[step, 0, len(modules)]
-        sample_choices(net, choices, mode < 0)
-        _set_weights(net)
-        for tile in range(batches.shape[1]):
-            load_tile(net, tokens, targets, sizes, batches[step, tile], weights[step, tile])
+        if shard < 0:
+            net.noise = noise_pool + FLOAT * draws[step, 0, -1]
+            sample_choices(net, choices, np.bool_(False))
+            set_weights(net)
             for index in range(len(modules)):
-                module = modules[index]
-                net.noise = np.int64(pool.ctypes.data) + FLOAT * draws[step, tile, index]
-                if module.kind == records.HEAD:
-                    head(net, module)
-                elif module.kind == records.SUM:
-                    sum_head(net, module)
-                elif module.kind == records.EMBEDDING:
-                    embed(net, module)
+                if modules[index].kind == records.MLP:
+                    list_candidates(net, modules[index])
+        elif shard < SHARDS:
+            net.gradients = state[GRADIENTS + shard].ctypes.data
+            net.loss = 0
+            for tile in range(batches.shape[1]):
+                if _shard_of(tile) != shard:
+                    continue
+                load_tile(net, tokens, targets, sizes, batches[step, tile], weights[step, tile])
+                _forward(net, modules, noise_pool, draws[step, tile])
+                if mode == SCORE:
+                    store_guesses(net, batches[step, tile], guesses)
                 else:
-                    mlp(net, module)
-            score(net)
-            if mode == SCORE:
-                store_guesses(net, batches[step, tile], guesses)
-                continue
-            score_backward(net)
-            for index in range(len(modules) - 1, -1, -1):
-                module = modules[index]
-                if module.kind == records.HEAD:
-                    head_backward(net, module)
-                elif module.kind == records.SUM:
-                    sum_head_backward(net, module)
-                elif module.kind == records.EMBEDDING:
-                    embed_backward(net, module)
-                else:
-                    mlp_backward(net, module)
-        losses[step] = net.loss
-        if mode != SCORE:
-            sample_choices(net, choices, mode > 0)
-        if mode == TRAIN:
-            _update(net, state, tokens, batches[step], pending, settings[step])
+                    _backward(net, modules)
+            losses[step, shard] = net.loss
+        elif mode != SCORE:
+            net.gradients = state[GRADIENTS].ctypes.data
+            gather_gradients(state, np.int64(0), net.dense_end)
+            sample_choices(net, choices, np.bool_(True))
+            if mode == TRAIN:
+                update(net, state, tokens, batches[step], pending, settings[step])
     swap_float_mode(before)
-
-
-@routine
-def _update(
-    net: Net,
-    state: np.ndarray,
-    tokens: np.ndarray,
-    batch: np.ndarray,
-    pending: np.ndarray,
-    setting: np.ndarray,
-) -> None:
-    """Clip and apply the gradients. Of the embeddings, only the batch's words move."""
-    norm = _sum_of_squares(matrix(net.gradients, 0, 1, net.dense_end)) + 1e-12
-    clip = np.float32(min(1.0, net.clip_norm / np.sqrt(norm)))
-    rate = setting[schedule.RATE]
-    decay = setting[schedule.DECAY]
-    _adam(state, np.int64(0), net.scores_end, clip, setting[schedule.LOGIT_RATE], decay)
-    _adam(state, net.scores_end, net.dense_end, clip, rate, decay)
-    width = net.embeddings * net.k
-    # The first sweep marks the words, and the second updates each of them once.
-    for sweep in range(2 if width else 0):
-        for tile in range(batch.shape[0]):
-            for index in range(batch.shape[1]):
-                for i in range(tokens.shape[1] if batch[tile, index] >= 0 else 0):
-                    word = tokens[batch[tile, index], i]
-                    if sweep and pending[word]:
-                        first = net.dense_end + word * width
-                        _adam(state, first, first + width, clip, rate, np.float32(0))
-                    pending[word] = not sweep

@@ -5,48 +5,40 @@ each key category, and `wanted` is what each query category would get. No matrix
 positions is needed, and without a causal mask one row serves every position.
 """
 
-import numpy as np
-
 from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix, repeated
 from tprog.learners.network.kernel.lanes import maximum, minimum, spread, total, where
-from tprog.learners.network.kernel.linear import (
-    category,
-    fill,
-    number,
-    project,
-    read,
-    read_backward,
-)
 from tprog.learners.network.kernel.products import add_gradient, multiply
+from tprog.learners.network.kernel.reads import input_gradients, inputs
 from tprog.learners.network.kernel.records import PRESENT, Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
+from tprog.learners.network.kernel.workspace import category, fill, number, pitch, saved, sheet
 
 
 def sum_columns(k: int) -> int:
-    return 4 * k + 1
+    return 2 * pitch(k)
 
 
 @inlined
-def _parts(net: Net, address: int, first: int) -> tuple[Grid, Grid, Grid, Grid, Grid]:
-    """Query, key, value, totals and wanted."""
-    k = net.k
-    rows = net.n if net.causal else 1
-    space = columns(activations(address, net.n, 0), first, 0)
-    totals = activations(columns(space, 2 * k + 1, 0).address, rows, k)
-    query = columns(space, 0, k)
-    key = columns(space, k, k)
-    value = columns(space, 2 * k, 1)
-    return query, key, value, totals, columns(totals, k, k)
+def _value(query: Grid, module: Module) -> Grid:
+    """[n, 1]: the value that was read with this query, or its gradient."""
+    return columns(query, module.value_input - module.input, 1)
+
+
+@inlined
+def _totals(net: Net, address: int) -> Grid:
+    """`wanted` is the next sheet."""
+    return activations(address, net.n if net.causal else 1, net.k)
 
 
 @routine
 def sum_head(net: Net, module: Module) -> None:
     n = net.n
     k = net.k
-    options = module.categories
-    query, key, value, totals, wanted = _parts(net, net.saved, module.saved)
-    read(net, module.reads, np.int64(2), options, np.int64(0), columns(query, 0, 2 * k))
-    read(net, module.value, np.int64(1), module.numbers, net.numbers_at, value)
+    query = inputs(net, module, k)
+    key = sheet(query, 1)
+    value = _value(query, module)
+    totals = _totals(net, saved(net, module).address)
+    wanted = sheet(totals, 1)
     batch = activations(net.batch, n, 0)
     encoding = matrix(net.weights, module.position, n, 1)
     for j in range(n):
@@ -90,34 +82,42 @@ def _count_backward(net: Net, module: Module, d_out: Grid) -> None:
 def sum_head_backward(net: Net, module: Module) -> None:
     n = net.n
     k = net.k
-    options = module.categories
-    query, key, value, totals, wanted = _parts(net, net.saved, module.saved)
-    d_query, d_key, d_value, d_totals, d_wanted = _parts(net, net.scratch, np.int64(0))
+    query = inputs(net, module, k)
+    key = sheet(query, 1)
+    value = _value(query, module)
+    totals = _totals(net, saved(net, module).address)
+    d_query = input_gradients(net, module, k)
+    d_key = sheet(d_query, 1)
+    d_value = _value(d_query, module)
+    d_totals = _totals(net, net.scratch)
+    d_wanted = sheet(d_totals, 1)
     d_out = number(net.stream_gradient, net, module.number)
     if net.count_categories:
         _count_backward(net, module, d_out)
-    wanted_at = repeated(wanted, n)
-    d_wanted_at = repeated(d_wanted, n)
-    fill(d_wanted, 0.0)
-    for i in range(n):
-        for c in range(k):
+    wanted_at = repeated(sheet(totals, 1), n)
+    for c in range(k):
+        running = spread(0)
+        for i in range(n):
             d_query[i, c] = d_out[i, 0] * wanted_at[i, c]
-            d_wanted_at[i, c] += d_out[i, 0] * query[i, c]
+            d_own = d_out[i, 0] * query[i, c]
+            running += d_own
+            if net.causal:
+                d_wanted[i, c] = d_own
+        if not net.causal:
+            d_wanted[0, c] = running
     add_gradient(matrix(net.gradients, module.predicate, k, k), d_wanted.T, totals)
-    project(net, module.predicate, d_wanted, d_totals)
-    for j in range(d_totals.rows - 2, -1, -1):
-        for c in range(k):
-            d_totals[j, c] += d_totals[j + 1, c]
+    multiply(d_totals, d_wanted, matrix(net.weights, module.predicate, k, k))
     d_totals_at = repeated(d_totals, n)
+    fill(d_value, 0.0)
+    for c in range(k):
+        for j in range(d_totals.rows - 2, -1, -1):
+            d_totals[j, c] += d_totals[j + 1, c]
+        for j in range(n):
+            d_key[j, c] = d_totals_at[j, c] * value[j, 0]
+            d_value[j, 0] += d_totals_at[j, c] * key[j, c]
     batch = activations(net.batch, n, 0)
     d_encoding = matrix(net.gradients, module.position, n, 1)
     for j in range(n):
-        result = spread(0)
-        for c in range(k):
-            d_key[j, c] = d_totals_at[j, c] * value[j, 0]
-            result += d_totals_at[j, c] * key[j, c]
-        d_value[j, 0] = result * batch[j, PRESENT]
+        d_value[j, 0] *= batch[j, PRESENT]
         if net.position_aware:
             d_encoding[j, 0] += total(d_value[j, 0])
-    read_backward(net, module.reads, np.int64(2), options, np.int64(0), columns(d_query, 0, 2 * k))
-    read_backward(net, module.value, np.int64(1), module.numbers, net.numbers_at, d_value)
