@@ -1,14 +1,16 @@
 """A training step on the kernel against the PyTorch model, on one thread each.
 
-    python benchmarks/kernel.py [--lengths 8 16 64] [--methods tp atp]
+    python benchmarks/kernel.py [--lengths 8 16 64] [--methods tp atp] [--two-threads]
 
 The network has 3 layers, 8 heads and 4 MLPs, its cardinality is the length, and the batch is 512.
 A step is sampling, forward, backward and Adam. The temperature is the slowest for the kernel:
-nothing is 0 yet, and `atp` computes both softmax and sparsemax.
+nothing is 0 yet, and `atp` computes both softmax and sparsemax. Times are CPU times, but
+`--two-threads` compares the kernel on two threads with itself on one, by the clock.
 """
 
 import argparse
 import time
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -28,30 +30,38 @@ METHODS = {"tp": {}, "atp": {"attention": "uncertainty", "position_aware": True}
 MOST_CELLS = 512 * 16 * 16
 
 
-def seconds_per_step(engine: Engine, examples: Examples, settings: np.ndarray) -> float:
-    start = time.process_time()
+def seconds_per_step(
+    engine: Engine, examples: Examples, settings: np.ndarray, clock: Callable[[], float]
+) -> float:
+    start = clock()
     engine.train(examples, settings, [np.random.default_rng(0)])
-    return (time.process_time() - start) / len(settings)
+    return (clock() - start) / len(settings)
 
 
-def compare(method: str, length: int, repeats: int) -> tuple[float, float]:
-    """The best times of the kernel and of PyTorch, taken in turns."""
+def compare(method: str, length: int, repeats: int, two_threads: bool) -> tuple[float, float]:
+    """The best times of the kernel and of its baseline, taken in turns."""
     a = Architecture(
         layers=3, heads=4, sums=4, mlps=2, numerical_mlps=2,
         cardinality=length, length=length, words=length, labels=length, **METHODS[method],
     )  # fmt: skip
-    rng, batch = np.random.default_rng(0), max(16, min(BATCH, MOST_CELLS // length**2))
+    rng = np.random.default_rng(0)
+    batch = max(16, min(BATCH, MOST_CELLS // length**2))
     tokens, targets = rng.integers(length, size=(2, 4 * BATCH, length), dtype=np.int32)
     examples = Examples(tokens, targets, np.full(len(tokens), length))
-    engines = [kind(a, batch) for kind in (KernelEngine, TorchEngine)]
+    engines: list[Engine] = [KernelEngine(a, batch, threads=2 if two_threads else 1)]
+    engines.append(KernelEngine(a, batch) if two_threads else TorchEngine(a, batch))
+    clock = time.perf_counter if two_threads else time.process_time
     start = Progress.at_start(initial_parameters(a, rng)).state
     for engine in engines:
         engine.load(0, start)
     setting = [1, 0.5 if method == "atp" else 0, 0.3, 1e-4, 1e-4, 0]
     settings = np.array([setting] * max(1, 32 // length), np.float32)
-    times = [[seconds_per_step(e, examples, settings) for e in engines] for _ in range(repeats + 1)]
-    kernel, pytorch = np.min(times[1:], axis=0) * BATCH / batch
-    return kernel, pytorch
+    times = [
+        [seconds_per_step(engine, examples, settings, clock) for engine in engines]
+        for _ in range(repeats + 1)
+    ]
+    kernel, baseline = np.min(times[1:], axis=0) * BATCH / batch
+    return kernel, baseline
 
 
 def main() -> None:
@@ -59,14 +69,16 @@ def main() -> None:
     parser.add_argument("--lengths", type=int, nargs="+", default=[8, 16, 64])
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--two-threads", action="store_true")
     args = parser.parse_args()
     torch.set_num_threads(1)
-    print("| method | length | kernel, ms | PyTorch, ms | times as fast |")
+    names = "two threads, ms | one, ms" if args.two_threads else "kernel, ms | PyTorch, ms"
+    print(f"| method | length | {names} | times as fast |")
     print("| --- | --- | --- | --- | --- |")
     for length in args.lengths:
         for method in args.methods:
-            kernel, pytorch = compare(method, length, args.repeats)
-            times = f"{1e3 * kernel:,.1f} | {1e3 * pytorch:,.1f} | {pytorch / kernel:.1f}"
+            kernel, baseline = compare(method, length, args.repeats, args.two_threads)
+            times = f"{1e3 * kernel:,.1f} | {1e3 * baseline:,.1f} | {baseline / kernel:.1f}"
             print(f"| {method} | {length} | {times} |", flush=True)
 
 

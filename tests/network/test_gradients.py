@@ -51,11 +51,9 @@ def as_torch_reads_it(a, count, pool, starts):
     return torch.tensor(choices).double(), torch.tensor(np.concatenate(tiles)[:count])
 
 
-@pytest.mark.parametrize("heat", HEATS.values(), ids=HEATS)
-@pytest.mark.parametrize("switches", NETWORKS.values(), ids=NETWORKS)
-def test_loss_and_every_gradient_match(switches, heat):
-    a, rng = replace(SMALL, **switches), np.random.default_rng(1)
-    examples, parameters = random_examples(a, 2 * LANES + 3, rng), random_parameters(a, rng, 0.3)
+def assert_matches_pytorch(a, parameters, heat, rng):
+    """Returns PyTorch's gradients by name."""
+    examples = random_examples(a, 2 * LANES + 3, rng)
     by_sequence = heat.sparse_share == 0
     engine = KernelEngine(a, len(examples), Recipe(loss_by_sequence=by_sequence))
     engine.state(0)[0] = parameters
@@ -75,6 +73,55 @@ def test_loss_and_every_gradient_match(switches, heat):
     for name, wanted in theirs.items():
         tolerance = 2e-3 * np.abs(wanted).max() + 1e-6
         np.testing.assert_allclose(ours[name], wanted, atol=tolerance, rtol=0, err_msg=name)
+    return theirs
+
+
+@pytest.mark.parametrize("heat", HEATS.values(), ids=HEATS)
+@pytest.mark.parametrize("switches", NETWORKS.values(), ids=NETWORKS)
+def test_loss_and_every_gradient_match(switches, heat):
+    a = replace(SMALL, **switches)
+    rng = np.random.default_rng(1)
+    theirs = assert_matches_pytorch(a, random_parameters(a, rng, 0.3), heat, rng)
     if heat.sparse_share < 1:
         # Only a choice among one option has no gradient.
         assert all(g.any() or g.shape[-1] == 1 for g in theirs.values())
+
+
+def test_skipping_weightless_reads_and_silent_units_changes_no_gradient():
+    a = replace(SMALL, **ADAPTIVE)
+    rng = np.random.default_rng(2)
+    parameters = random_parameters(a, rng, 0.3)
+    for name, values in a.unpack(parameters).items():
+        if name.endswith(".reads"):
+            # Weights around the cut-off, with the tokens as a choice that stays open.
+            values[..., 1::2] -= rng.uniform(25, 45, values[..., 1::2].shape[-1])
+        elif name.endswith("mlp.hidden"):
+            values[:, -1] -= rng.uniform(0, 3, values.shape[-1])
+            values[1:, -1] = -100
+
+    wanted = assert_matches_pytorch(a, parameters, Heat(1, 0.1, 0.3), rng)
+
+    fired = wanted["1.mlp.hidden"][0, -1] != 0
+    assert 0 < fired.sum() < len(fired) / 2
+    assert not wanted["1.numerical_mlp.hidden"][1].any()
+
+
+@pytest.mark.parametrize("network", ["adaptive", "text"])
+def test_two_threads_train_to_the_same_bits_as_one(network, monkeypatch):
+    monkeypatch.setattr("tprog.learners.network.kernel.engine._LEAST_SHARED_WORK", 0)
+    a = replace(SMALL, **NETWORKS[network])
+    rng = np.random.default_rng(3)
+    examples = random_examples(a, 200, rng)
+    parameters = random_parameters(a, rng, 0.3)
+    settings = np.array([[0.5, 0.4, 0.3, 0.05, 0.05, 0]] * 5, "f4")
+
+    def trained(threads):
+        engine = KernelEngine(a, 5 * LANES + 1, threads=threads)
+        engine.state(0)[0] = parameters
+        losses = engine.train(examples, settings, [np.random.default_rng(4)])
+        return engine.state(0), losses, engine.predict([0], examples, settings[:1], None)
+
+    alone = trained(1)
+    assert (alone[0][0] != parameters).mean() > 0.5
+    for ours, theirs in zip(trained(2), alone, strict=True):
+        np.testing.assert_array_equal(ours, theirs)

@@ -23,6 +23,7 @@ class _Shared:
     seed: int
     checkpoints: Store | None
     local: bool
+    threads: int
 
 
 def train_restarts(
@@ -61,7 +62,9 @@ def train_restarts(
             finished(number, trained)
         results |= together
     else:
-        shared = _Shared(plan, seed, checkpoints if workers.local else None, workers.local)
+        # Jobs that no restart needs share the steps of those that there are.
+        threads = workers.capacity() // max(len(needed), 1) if workers.local else 1
+        shared = _Shared(plan, seed, checkpoints if workers.local else None, workers.local, threads)
         results |= run_jobs(workers, _restart, shared, needed, monitor, finished)
     ordered = [trained for _, trained in sorted(results.items()) if trained]
     ordered = _with_one_unfinished(ordered)
@@ -81,7 +84,7 @@ def _restart(shared: _Shared, number: int, monitor: Monitor) -> Trained | None:
     if not shared.local:
         check_machine(plan.architecture, plan.options, len(plan.train), restarts=1)
     slot = shared.checkpoints.slot(_name(number)) if shared.checkpoints else None
-    return train_restart(plan, shared.seed, number, monitor, slot)
+    return train_restart(plan, shared.seed, number, monitor, slot, shared.threads)
 
 
 def _name(number: int) -> str:

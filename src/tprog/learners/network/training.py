@@ -93,11 +93,17 @@ def prepare(plan: Plan, monitor: Monitor) -> None:
 
 
 def train_restart(
-    plan: Plan, seed: int, index: int, monitor: Monitor, checkpoint: Slot | None = None
+    plan: Plan,
+    seed: int,
+    index: int,
+    monitor: Monitor,
+    checkpoint: Slot | None = None,
+    threads: int = 1,
 ) -> Trained | None:
     """None after a NaN. The result depends on nothing but the plan, the seed and the index."""
     restart = _Restart(plan, seed, index, monitor, checkpoint)
-    return _train(plan, [restart], _engine(plan, plan.options.backend == "torch", 1), monitor)[0]
+    engine = _engine(plan, plan.options.backend == "torch", 1, threads)
+    return _train(plan, [restart], engine, monitor)[0]
 
 
 def train_together(
@@ -120,7 +126,7 @@ def train_together(
     return [results[index] for index in indices]
 
 
-def _engine(plan: Plan, use_torch: bool, restarts: int) -> Engine:
+def _engine(plan: Plan, use_torch: bool, restarts: int, threads: int = 1) -> Engine:
     if use_torch:
         from tprog.learners.network.torch_engine import TorchEngine
 
@@ -128,7 +134,7 @@ def _engine(plan: Plan, use_torch: bool, restarts: int) -> Engine:
         return TorchEngine(plan.architecture, plan.batch_size, plan.recipe, restarts, device)
     from tprog.learners.network.kernel.engine import KernelEngine
 
-    return KernelEngine(plan.architecture, plan.batch_size, plan.recipe)
+    return KernelEngine(plan.architecture, plan.batch_size, plan.recipe, threads)
 
 
 def _stretch_length(plan: Plan) -> int:
