@@ -11,12 +11,12 @@ import argparse
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from text_peers import fit_peer
-from text_sets import SETS, VECTORS
+from text_sets import SCALED, SETS, VECTORS, Made, Published
 from text_studies import exported, percent, small, taught, updated
 
 import tprog
@@ -44,22 +44,22 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float, float]:
     return work(), time.perf_counter() - wall, time.process_time() - cpu
 
 
-def learned(problem: Problem, name: str, arguments: argparse.Namespace) -> Program:
-    vectors = str(arguments.folder / VECTORS) if SETS[name].vectors else None
-    options = {"seed": arguments.seed, "max_entries": SETS[name].max_entries}
+def learned(problem: Problem, kind: Published | Made, arguments: argparse.Namespace) -> Program:
+    vectors = str(arguments.folder / VECTORS) if kind.vectors else None
+    options = {"seed": arguments.seed, "max_entries": kind.max_entries}
     options["jobs"] = arguments.jobs
     if not arguments.text_stage:
         splits = {"valid": problem.valid, "test": "none"}
         return tprog.learn(problem.train, vectors=vectors, **splits, **options).program
     read = vectors and vectors_for(problem, vectors, Monitor())
     best, *_ = learn(problem, Settings(**options), Monitor(), Context(vectors=read))
-    return tidy(best.refitted or best.program)
+    return tidy(best.refitted or best.program, best.named)
 
 
 def compare(name: str, arguments: argparse.Namespace) -> list[str]:
     splits = SETS[name].splits(arguments.folder, arguments.seed)
     problem, test = splits.problem, splits.test
-    program, wall, cpu = timed(lambda: learned(problem, name, arguments))
+    program, wall, cpu = timed(lambda: learned(problem, SETS[name], arguments))
     source = to_python(program)
     if arguments.keep:
         (arguments.keep / f"{name}.py").write_bytes(source.encode())
@@ -78,13 +78,16 @@ def compare(name: str, arguments: argparse.Namespace) -> list[str]:
 
 
 def scaling(name: str, arguments: argparse.Namespace) -> list[str]:
-    """The time for all the rows of a set, over that for a tenth of them."""
-    whole = SETS[name].splits(arguments.folder, arguments.seed).problem
-    train, valid = (data.take(range(0, len(data), 10)) for data in (whole.train, whole.valid))
-    tenth = replace(whole, train=train, valid=valid)
-    small, large = (timed(lambda p=p: learned(p, name, arguments))[2] for p in (tenth, whole))
-    rows = f"{len(train):,} to {len(whole.train):,}"
-    return [name, rows, f"{small:.1f} to {large:.1f}", f"{large / small:.1f}"]
+    """The time for a generated set, over that for a tenth of its rows or labels."""
+    seconds = []
+    scores = []
+    for made in SCALED[name]:
+        splits = made.splits(arguments.folder, arguments.seed)
+        program, _, cpu = timed(partial(learned, splits.problem, made, arguments))
+        seconds.append(cpu)
+        scores.append(percent(splits.test, exported(to_python(program))(splits.test.sequences)))
+    tenth, whole = seconds
+    return [name, " and ".join(scores), f"{tenth:.1f} and {whole:.1f}", f"{whole / tenth:.1f}"]
 
 
 # For each study: what makes a row, the sets that it takes by default, and its headings.
@@ -92,7 +95,7 @@ STUDIES = {
     "small": (small, ["clinc150", "mr", "trec"], ["score", "peer score", "entries"]),
     "teacher": (taught, ["clinc150", "mr"], ["teacher", "score", "agreement", "peer agreement"]),
     "update": (updated, ["clinc150"], ["score before", "score after", "answers changed"]),
-    "scaling": (scaling, ["ag_news", "conll2003"], ["rows", "CPU s", "ratio"]),
+    "scaling": (scaling, list(SCALED), ["scores", "CPU s", "ratio"]),
 }
 
 
@@ -109,10 +112,12 @@ def main() -> None:
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     parser.add_argument("--text-stage", action="store_true", help="skip the other stages of auto")
     parser.add_argument("--study", choices=STUDIES, help="see text_studies.py")
+    parser.add_argument("--texts", type=int, help="how many the teacher labels; all by default")
     parser.add_argument("--keep", type=Path, help="an existing folder to leave the programs in")
     arguments = parser.parse_args()
-    if unknown := set(arguments.sets) - set(SETS):
-        parser.error(f"unknown sets {sorted(unknown)}; choose from {', '.join(SETS)}")
+    known = SCALED if arguments.study == "scaling" else SETS
+    if unknown := set(arguments.sets) - set(known):
+        parser.error(f"unknown sets {sorted(unknown)}; choose from {', '.join(known)}")
 
     tprog.learn([(f"word{i} {i % 2}", i % 2) for i in range(200)], jobs=1)  # compiles the solver
     measure, names = compare, list(SETS)

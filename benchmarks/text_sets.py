@@ -3,6 +3,7 @@
 The others are generated, or made from the published training files alone.
 """
 
+import itertools
 import random
 import string
 from collections.abc import Callable
@@ -77,6 +78,20 @@ def code(rng: random.Random) -> tuple[str, str]:
     return f"{''.join(letters)}-{''.join(digits)}", label if rng.random() < 0.97 else "plant 0"
 
 
+def topics(rows: int, labels: int) -> Made:
+    """Ten words by Zipf's law, of which about three are among the twenty of the text's label."""
+    words = [f"{number * 7_919:x}" for number in range(50_000)]
+    commonness = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
+
+    def draw(rng: random.Random) -> tuple[str, str]:
+        label = rng.randrange(labels)
+        own = words[500 + 10 * label : 520 + 10 * label]
+        text = rng.choices(words, cum_weights=commonness, k=10)
+        return " ".join(rng.choice(own) if rng.random() < 0.3 else w for w in text), f"t{label}"
+
+    return drawn(draw, rows)
+
+
 def shuffled(path: Path, rng: random.Random) -> Examples:
     data = load(path).dataset
     examples = [(" ".join(x), y) for x, y in zip(data.sequences, data.targets, strict=True)]
@@ -144,4 +159,11 @@ SETS: dict[str, Published | Made] = {
     "tiny": Made(tiny),
     "long_documents": Made(long_documents),
     "skewed": Made(skewed),
+}
+
+# For the study of scaling: a tenth of a set, and all of it.
+SCALED = {
+    "rows": (topics(30_000, 10), topics(300_000, 10)),
+    "labels": (topics(20_000, 100), topics(20_000, 1_000)),
+    "labels_and_rows": (topics(2_000, 100), topics(20_000, 1_000)),
 }

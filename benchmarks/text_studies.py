@@ -65,6 +65,7 @@ def small(name: str, arguments: argparse.Namespace) -> list[str]:
 def taught(name: str, arguments: argparse.Namespace) -> list[str]:
     """The training texts go unlabelled. The peer learns from the same teacher's answers."""
     train, test = train_and_test(name, arguments)
+    train = train.take(range(len(train))[: arguments.texts])
     few = None
     if name not in FINISHED:
         rows: dict[Any, list[int]] = {}

@@ -14,7 +14,8 @@ from tprog.export.javascript import to_javascript
 from tprog.export.python import to_python
 from tprog.program import syntax as s
 from tprog.program.confidence import with_min_confidence
-from tprog.program.program import Provenance
+from tprog.program.interpreter import predict
+from tprog.program.program import Program, Provenance
 from tprog.program.text import TOKENIZERS
 from tprog.support.errors import TprogError
 
@@ -99,9 +100,23 @@ def test_offsets_count_characters_as_python_does(tmp_path):
     texts = ["😀 Ada 𝐀da.", *("".join(rng.choices(pieces, k=12)) for _ in range(60))]
     calls = [(name, text) for text in texts for name in ("entities", "tokenize")]
     programs = [NAMES.replace(tokenizer=name) for name in TOKENIZERS]
+    marks = s.Marks(("(", "@"), ("'s", ".", ",", ")", "!"), ("Mr.",))
+    programs.append(NAMES.replace(tokenizer="whitespace", marks=marks))
     programs += [with_min_confidence(NAMES, 0.6), SENTIMENT]
     assert_agree(tmp_path, [(program, calls) for program in programs])
     assert in_node(tmp_path, [(NAMES, calls[:1])])[0] == [[[[2, 9, "PER"]]]]
+
+
+def test_votes_that_go_on_from_earlier_ones_agree(tmp_path):
+    own = s.Weights.of("token", {"a": (3, 0), "b": (0, 2)})
+    first = s.Vote("first", ("x", "y"), (0, 1), (own,))
+    second = s.Vote("second", ("x", "y"), (1, 0), (own, s.Weights.of("first", {"y": (0, 4)})))
+    readout = s.Scores((0, 0), (*second.terms, s.Weights.of("second", {"x": (0, 5)})))
+    variables = (s.Token("token", ("a", "b"), open=True), first, second)
+    program = Program(variables=variables, readout=readout, labels=("x", "y"))
+    tokens = ["a", "b", "c"]
+    assert_agree(tmp_path, [(program, [("probabilities", tokens)])])
+    assert in_node(tmp_path, [(program, [("run", tokens)])])[0] == [predict(program, [tokens])]
 
 
 def test_users_text_stays_text(tmp_path):

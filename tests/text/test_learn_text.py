@@ -219,7 +219,7 @@ class Impatient(Monitor):
         return super().should_stop()
 
 
-@pytest.mark.parametrize("polls", [0, 60, 500, 900])
+@pytest.mark.parametrize("polls", [0, 60, 250, 350])
 def test_stopping_returns_the_best_so_far(prose, polls):
     monitor = Impatient(polls)
     found = learned(prose.reviews(300), monitor=monitor, max_entries=300)

@@ -54,6 +54,19 @@ def test_repeats_cast_no_more_votes(prose, topics):
     assert list(twice) == list(often)
 
 
+def test_a_text_without_a_known_word_gets_no_confidence(prose):
+    program = learn(prose.reviews(90, known=slice(2))).program
+    assert program.predict_proba([["unheard"], []]).max() < 0.6
+
+
+def test_a_small_sample_of_many_classes_is_learned():
+    examples = [
+        ([f"word{number % 32}", f"no{number}"], f"intent{number % 32}") for number in range(40)
+    ]
+    with pytest.warns(TprogWarning, match="learned as classes"):
+        assert learn(examples).program.predict([["word7"]]) == ["intent7"]
+
+
 def test_shuffled_rows_give_the_same_file(reviews, topics):
     shuffled = random.Random(1).sample(reviews, len(reviews))
     assert learn(shuffled).program.to_python() == topics.program.to_python()
@@ -63,13 +76,16 @@ def test_small_data_is_cross_validated_and_the_front_shows_the_loss(topics):
     (chosen,) = (point for point in topics.metrics["front"] if point["chosen"])
     assert chosen["held_out"] == topics.metrics["cross_validated"] > 0.7
     assert 0 < chosen["loss"] < 0.3
+    assert chosen["entries"] == topics.metrics["entries"]
     assert "on 240 examples" in topics.program.to_python()
 
 
 def test_without_validation_data_only_folds_are_scored(prose):
     rng = random.Random(0)
     noise = [([word], rng.choice("ab")) for word in prose.filler[:40]]
-    assert learn(noise).metrics["cross_validated"] < 0.7
+    metrics = learn(noise).metrics
+    assert metrics["cross_validated"] < 0.7
+    assert metrics["train"]["accuracy"] == 1, "chance differences must not choose a near constant"
 
 
 def test_whole_words_leaves_affixes_out(endings):
@@ -93,6 +109,7 @@ def test_a_phrase_decides_and_survives_retraining(prose, reviews, tmp_path):
     for program in (first, learn(reviews, init=first).program):
         inputs = [[*sea, "small", "PRINT", "x"], [*sea, "print", "small"]]
         assert answers(program, inputs) == ["law", "sea"]
+        assert program.variable("rule_word").vocabulary == ("small", "print")
         assert "# Rule: Small Print -> law" in program.to_python().split("import")[0]
     with pytest.warns(TprogWarning, match="--rules is not that of the saved program"):
         assert "Small Print" not in learn(reviews[:60], init=first, rules=[]).program.to_python()
@@ -121,7 +138,7 @@ def test_init_keeps_the_answers_and_learns_a_new_label(prose, reviews, topics):
     assert answers(program, [["orbit"]]) == ["air"]
 
 
-def test_a_tagger_gives_only_valid_tags_and_lists_each_table_once(prose):
+def test_a_tagger_gives_only_valid_tags_and_holds_each_table_once(prose, tmp_path):
     result = learn(prose.sentences(150))
     rng = random.Random(0)
     words = [*prose.names[:5], "in", "inc", "Unheard", prose.filler[0]]
@@ -129,8 +146,24 @@ def test_a_tagger_gives_only_valid_tags_and_lists_each_table_once(prose):
     pairs = {pair for tags in tagged for pair in itertools.pairwise(["O", *tags])}
     continued = [(before, tag) for before, tag in pairs if tag.startswith("I-")]
     assert continued and all(before[2:] == tag[2:] for before, tag in continued)
-    tables = [block.partition(" = ")[2] for block in result.program.to_python().split("\n\n")]
-    votes = [table for table in tables if table.startswith("spread")]
-    assert len(votes) == len(set(votes))
+    assert result.program.to_python().count("votes_for(shape, ") == 1
+    result.program.save(tmp_path)
+    assert (tmp_path / "model.json").read_text().count('"inputs":["shape"]') == 1
+    assert tprog.load(tmp_path).readout == result.program.readout
     (chosen,) = (point for point in result.metrics["front"] if point["chosen"])
     assert chosen["loss"] == pytest.approx(1 - chosen["held_out"])
+
+
+def test_a_tagger_splits_raw_text_as_its_data_was_split(prose):
+    examples = [
+        (["Mr.", "@", *tokens, "'s", "(", "3.5", ")", "."], ["O", "O", *tags, *"OOOOO"])
+        for tokens, tags in prose.sentences(80)
+    ]
+    program = learn(examples).program
+    module = {}
+    exec(program.to_python(), module)
+    text = "Mr. @ada's (3.5) in Oslo."
+    tokens = ["Mr.", "@", "ada", "'s", "(", "3.5", ")", "in", "Oslo", "."]
+    assert program.tokenize(text) == module["tokenize"](text) == tokens
+    assert program.entities(text) == module["entities"](text) == [(20, 24, "LOC")]
+    assert program.tokenize("Dr. Who left .") == ["Dr.", "Who", "left", "."]

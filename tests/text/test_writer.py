@@ -47,7 +47,7 @@ def test_scores_equal_the_tables(kind, tokens, items):
     for group in candidate_groups(corpus):
         design = design.extended(group)
     fitter = Fitter(np.ones(len(corpus.targets)), Embedding.none(corpus), 0, 1, Monitor())
-    model = fitter.fit(design, corpus.train, 3.0)
+    model = fitter.fit(design, corpus.train, 3.0).with_stakes()
 
     tables = quantise(prune(model, items, fitter) if items else Pruned(model, 1e-4), fitter)
     weights = tables.own.copy()

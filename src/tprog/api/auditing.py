@@ -61,7 +61,7 @@ def difference(
         raise TprogError(f"The programs are for {new.kind}, but the data is for {dataset.kind}.")
     as_before = dataset
     if old.tokenizer != new.tokenizer:
-        as_before = _data_for(new.replace(tokenizer=old.tokenizer), source, read, None)
+        as_before = _data_for(new.replace(tokenizer=old.tokenizer, marks=None), source, read, None)
     if list(as_before.targets) != list(dataset.targets):
         raise TprogError("The programs split this data differently. Choose with --tokenize.")
     check_lengths(old, as_before.sequences)

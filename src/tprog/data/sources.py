@@ -25,9 +25,10 @@ from tprog.data.read.formats import check_format
 from tprog.data.read.table import Layout, Request
 from tprog.data.spelling import match_labels
 from tprog.data.splits import cut, fingerprint, in_order
-from tprog.data.tokens import for_raw_text
+from tprog.data.tokens import for_raw_text, marks_of
 from tprog.program.alphabet import has_unlisted_answers
 from tprog.program.program import Program
+from tprog.program.syntax import Marks
 from tprog.program.text import Tokenizer
 from tprog.program.values import Label, label_key
 from tprog.settings import ReadOptions, Settings, declared
@@ -44,6 +45,8 @@ LEAST_EXAMPLES = 2
 MIN_EXAMPLES = 6
 # A column in which more than this share of the labels differ hardly holds classes.
 _MOSTLY_DISTINCT = 0.7
+# Up to this share it may still be a small sample of many classes, such as 100 rows of 150 intents.
+_ALL_BUT_DISTINCT = 0.9
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Splits:
     layout: Layout = field(default_factory=Layout)
     # The inputs that were given as text, as they were written.
     texts: Sequence[str] = ()
+    marks: Marks | None = None
 
 
 @collecting_seldom()
@@ -167,6 +171,7 @@ def load_splits(
         tuple(filter(None, shortfalls)),
         loaded.layout,
         texts,
+        None if options.tokenize or spec else marks_of(train),
     )
 
 
@@ -330,7 +335,7 @@ def _learnable_labels(
             f"as {brief(labels[0])}"
         )
         remedy = "Choose others with --label-column, or give --kind transduction for outputs."
-        if len(labels) > 30:
+        if len(labels) > max(30, _ALL_BUT_DISTINCT * len(dataset)):
             raise TprogError(f"{found}, so these are not classes. {remedy}")
         if options.kind is None:
             monitor.warn(f"{found}, which are learned as classes. {remedy}")

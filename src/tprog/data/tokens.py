@@ -2,19 +2,31 @@
 
 import itertools
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence, Set
 
 from tprog.data.dataset import Dataset
+from tprog.program.syntax import Marks
 from tprog.program.text import TOKENIZERS, Tokenizer, split_words
 
 _SAMPLE = 2_000
 # Unicode's names for the scripts that put no spaces between words.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+# What data may part from the start and from the end of a word. Longer marks are tried first.
+_BEFORE = tuple('([{"“‘«¿¡@#$£€')
+_AFTER = ("...", "n't", "'s", "'re", "'ve", "'ll", "'m", "'d", "’s", *".,;:!?)]}%\"'”’»")
+# A token such as "Mr." keeps its mark if it is at least this common, beside the bare word.
+_WHOLE_SHARE = 0.25
+_MOST_KEPT_WHOLE = 300
 
 
-def split_all(inputs: Iterable[str | list[str]], tokenizer: Tokenizer) -> list[list[str]]:
+def split_all(
+    inputs: Iterable[str | list[str]], tokenizer: Tokenizer, marks: Marks | None = None
+) -> list[list[str]]:
     """Each input's tokens. Equal tokens share one string, which saves most of a corpus's memory."""
     split = _split_words_quickly if tokenizer == "words" else TOKENIZERS[tokenizer]
+    if marks:
+        split = marks.split
     shared: dict[str, str] = {}
     sequences = (split(given) if isinstance(given, str) else given for given in inputs)
     return [[*map(shared.setdefault, tokens, tokens)] for tokens in sequences]
@@ -43,10 +55,42 @@ def for_raw_text(dataset: Dataset) -> Tokenizer:
     if dataset.tokenizer != "whitespace":
         return dataset.tokenizer
     vocabulary = set(itertools.chain.from_iterable(dataset.sequences))
-    words = sum(len(token) > 1 and token.isalpha() for token in vocabulary)
-    is_prose = 2 * words > len(vocabulary) and not vocabulary.isdisjoint(".,!?")
-    whole = is_prose and all(split_words(token) == [token] for token in vocabulary)
+    whole = _is_prose(vocabulary) and all(split_words(token) == [token] for token in vocabulary)
     return "words" if whole else "whitespace"
+
+
+def marks_of(dataset: Dataset) -> Marks | None:
+    """For tagged prose that no tokeniser recovers: the marks that it mostly parts from words."""
+    if dataset.kind != "tagging" or dataset.tokenizer != "whitespace":
+        return None
+    counts = Counter(itertools.chain.from_iterable(dataset.sequences))
+    if not _is_prose(counts.keys()):
+        return None
+    marked = {token: count for token, count in counts.items() if not token.isalnum()}
+    words = {token: count for token, count in marked.items() if any(map(str.isalnum, token))}
+
+    def parted(marks: Iterable[str], has: Callable[[str, str], bool]) -> tuple[str, ...]:
+        def attached(mark: str) -> int:
+            return sum(count for word, count in words.items() if word != mark and has(word, mark))
+
+        return tuple(mark for mark in marks if counts[mark] and counts[mark] >= attached(mark))
+
+    marks = Marks(parted(_BEFORE, str.startswith), parted(_AFTER, str.endswith), ())
+
+    def stays_whole(token: str) -> bool:
+        pieces = marks.split(token)
+        bare = max(pieces, key=len, default=token)
+        is_usual = not bare.isalnum() or counts[token] >= _WHOLE_SHARE * counts[bare]
+        return len(pieces) > 1 and counts[token] > 1 and is_usual
+
+    commonest_first = sorted(marked, key=lambda token: (-counts[token], token))
+    whole = itertools.islice(filter(stays_whole, commonest_first), _MOST_KEPT_WHOLE)
+    return Marks(marks.before, marks.after, tuple(whole)) if marks.after else None
+
+
+def _is_prose(vocabulary: Set[str]) -> bool:
+    words = sum(len(token) > 1 and token.isalpha() for token in vocabulary)
+    return 2 * words > len(vocabulary) and not vocabulary.isdisjoint(".,!?")
 
 
 def tokenizer_for_text(texts: Sequence[str]) -> Tokenizer:

@@ -88,7 +88,9 @@ def read_batches(
             _pass_on(report, monitor)
             if read.inputs:
                 request = replace(request, saved=read.layout)
-            yield Batch(table, rows, split_all(read.inputs, program.tokenizer), read.inputs)
+            yield Batch(
+                table, rows, split_all(read.inputs, program.tokenizer, program.marks), read.inputs
+            )
             del report.found[3:]
 
 

@@ -81,7 +81,8 @@ def learn_program(
     if checked := _checked(tested, scores, test, splits.spec):
         checked = structs.replace(checked, cut_short=cut_short)
         provenance = structs.replace(provenance, checked=checked)
-    program = _with_threshold(tested.chosen.final.replace(provenance=provenance), stages)
+    program = tested.chosen.final.replace(provenance=provenance, marks=splits.marks)
+    program = _with_threshold(program, stages)
     metrics = _with_training(_metrics(program, tested, scores, stages), stages.shortlist)
     if not monitor.stopped_by:
         held = test if "test" in scores else None
@@ -281,7 +282,7 @@ def _point(scored: Scored, chosen: bool) -> FrontPoint:
     held_out = scored.candidate.held_out
     return FrontPoint(
         entries=scored.entries,
-        variables=len(scored.program.variables),
+        variables=len(scored.final.variables),
         accuracy=valid.accuracy,
         f1=(valid.f1 or 0.0) if valid.average == "entity" else UNSET,
         stage=scored.stage,

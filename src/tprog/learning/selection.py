@@ -32,8 +32,8 @@ _SMOOTHING = 1e-3
 _LONGEST_SHARE = 0.25
 
 
-def tidy(program: Program) -> Program:
-    return name_variables(orient_depths(simplify(program)))
+def tidy(program: Program, named: Sequence[str] = ()) -> Program:
+    return name_variables(orient_depths(simplify(program)), named)
 
 
 def score_all(program: Program, dataset: Dataset) -> Scores:
@@ -93,13 +93,13 @@ class Scored:
 
     @cached_property
     def program(self) -> Program:
-        return tidy(self.candidate.program)
+        return tidy(self.candidate.program, self.candidate.named)
 
     @cached_property
     def final(self) -> Program:
         """What is delivered if this is chosen: the refitted program, unless it is too large."""
         if self.candidate.refitted is not None:
-            refitted = tidy(self.candidate.refitted)
+            refitted = tidy(self.candidate.refitted, self.candidate.named)
             if entries(refitted) <= self.max_entries:
                 return refitted
         return self.program
@@ -110,7 +110,7 @@ class Scored:
 
     @cached_property
     def entries(self) -> int:
-        return entries(self.program)
+        return entries(self.final)
 
     @property
     def fits(self) -> bool:

@@ -78,6 +78,9 @@ def check_program(program: s.Parts) -> None:
     _one_of(program.kind, get_args(Kind), "kind")
     _one_of(program.markers, ("none", "start", "both"), "markers")
     _one_of(program.tokenizer, TOKENIZERS, "tokenizer")
+    if marks := program.marks:
+        _require(program.tokenizer == "whitespace", "marks are for the tokenizer 'whitespace'")
+        _require(all((*marks.before, *marks.after)), "a mark cannot be empty")
     _require(len(program.variables) <= MAX_VARIABLES, f"more than {MAX_VARIABLES:,} variables")
     labels = program.labels
     limit = program.max_length
@@ -128,6 +131,7 @@ def _type_of_values(values: Sequence[Value]) -> Type:
 class _Checker:
     def __init__(self, markers: str) -> None:
         self.types: dict[str, Type] = {}
+        self._checked: set[tuple[int, int]] = set()
         self.at_markers = {"none": (), "start": (START,), "both": (START, END)}[markers]
 
     def add(self, variable: s.Variable) -> None:
@@ -369,6 +373,9 @@ class _Checker:
                     assert_never(term)
 
     def _weights(self, term: s.Weights, width: int) -> None:
+        if (id(term), width) in self._checked:  # a tagger's votes share their large tables
+            return
+        self._checked.add((id(term), width))
         self._keys(term.inputs, [key for key, _ in term.rows])
         _integers((n for _, votes in term.rows for vote in votes for n in vote), "weights")
         _require(

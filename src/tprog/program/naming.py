@@ -1,5 +1,6 @@
 """Naming variables after what they mean."""
 
+from collections.abc import Collection
 from typing import TypeVar, assert_never
 
 from msgspec.structs import replace
@@ -28,11 +29,12 @@ _RELATIVE = {"==": "same", "!=": "other", "<": "smaller", ">": "larger"}
 _COUNTERS = {"%": "remainder", "//": "carry", "clamp": "level"}
 
 
-def name_variables(program: Program) -> Program:
-    """The same program, with each variable named for what it computes."""
-    namer = _Namer(program)
+def name_variables(program: Program, named: Collection[str] = ()) -> Program:
+    """The same program, with each variable named for what it computes, unless it is `named`."""
+    namer = _Namer(program, named)
     for variable in program.variables:
-        namer.add(variable)
+        if variable.name not in named:
+            namer.add(variable)
     return with_names(program, namer.names)
 
 
@@ -48,11 +50,11 @@ def with_names(program: P, names: dict[str, str]) -> P:
 class _Namer:
     """Each method offers names, from the most telling to the plainest."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, named: Collection[str]) -> None:
         self.program = program
         self.idioms = Idioms(program)
-        self.names: dict[str, str] = {}
-        self._taken: set[str] = set()
+        self.names = {name: name for name in named}
+        self._taken = set(named)
         self._returned = program.readout.variable if isinstance(program.readout, s.Return) else None
         self._longest = _LONGEST if self._returned else _LONGEST_WITH_VOTES
         heads = [v.selector for v in program.variables if isinstance(v, s.Attend)]

@@ -106,4 +106,4 @@ class Program(Parts, frozen=True, kw_only=True, forbid_unknown_fields=True):
         raise TprogError(f"The program has no variable {name!r}. {did_you_mean(name, names)}")
 
     def tokenize(self, text: str) -> list[str]:
-        return TOKENIZERS[self.tokenizer](text)
+        return self.marks.split(text) if self.marks else TOKENIZERS[self.tokenizer](text)

@@ -1,6 +1,7 @@
 """`model.json`: a program as validated JSON."""
 
 import json
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,13 +19,15 @@ _FORMAT_1_VARIABLES = (
     s.Table, s.Intervals, s.Formula, s.Choose, s.Vote,
 )  # fmt: skip
 MAX_BYTES = 1 << 30
+# Only so many votes may name another's terms, so that a small file cannot unfold into a huge one.
+_MOST_SHARING = 4
 
 P = TypeVar("P", bound=Program)
 
 
 def to_json(program: Program, checksums: dict[str, str] | None = None) -> str:
     """ASCII JSON, with a line for each field and each variable."""
-    fields = {"format_version": _oldest_format(program), **msgspec.to_builtins(program)}
+    fields = {"format_version": _oldest_format(program), **to_plain(program)}
     if checksums:  # here, a reader that knows nothing of them passes over them
         fields["provenance"]["checksums"] = checksums
     lines = []
@@ -37,9 +40,38 @@ def to_json(program: Program, checksums: dict[str, str] | None = None) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def to_plain(program: Program) -> dict[str, Any]:
+    """The fields as JSON's values.
+
+    In format 2, terms that begin with all those of the vote before have its name in their place.
+    """
+    fields: dict[str, Any] = msgspec.to_builtins(program)
+    if not program.marks:  # format 1 refuses the field
+        del fields["marks"]
+    if _oldest_format(program) > 1:
+        for earlier, later in list(pairwise(_ballots(fields)))[:_MOST_SHARING][::-1]:
+            count = len(earlier["terms"])
+            if count and later["terms"][:count] == earlier["terms"]:
+                later["terms"] = [earlier["name"], *later["terms"][count:]]
+    return fields
+
+
+def _unfold_terms(fields: dict[str, Any]) -> None:
+    for earlier, later in islice(pairwise(_ballots(fields)), _MOST_SHARING):
+        if later["terms"][:1] == [earlier.get("name")]:
+            later["terms"][:1] = earlier["terms"]
+
+
+def _ballots(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    """The parts that have terms. A damaged part is left for validation to name."""
+    variables = fields.get("variables")
+    parts = [*(variables if isinstance(variables, list | tuple) else ()), fields.get("readout")]
+    return [p for p in parts if isinstance(p, dict) and isinstance(p.get("terms"), list | tuple)]
+
+
 def _oldest_format(program: Program) -> int:
     """The first format that holds the program, so that as many releases as can will open it."""
-    if min_confidence(program):
+    if min_confidence(program) or program.marks:
         return FORMAT_VERSION
     is_old = all(
         isinstance(variable, _FORMAT_1_VARIABLES)
@@ -63,6 +95,7 @@ def from_json(text: str | bytes, cls: type[P], source: str = "model.json") -> P:
         if type(version) is not int or version < 1:
             raise ValueError("it has no format_version")
         if version <= FORMAT_VERSION:
+            _unfold_terms(fields)
             return msgspec.convert(fields, cls)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise TprogError(

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, assert_never
 
 from msgspec import Struct
 
-from tprog.program.text import Form, Tokenizer
+from tprog.program.text import Form, Tokenizer, split_marks
 from tprog.program.values import Kind, Label, Operand, Value
 
 Key = tuple[Value, ...]
@@ -407,6 +407,17 @@ Readout = Scores | Return | Emit
 Construct = Variable | Selector | Predicate | Term | Readout | Piece | Cell
 
 
+class Marks(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the tokeniser "whitespace" parts from the words of raw text, unless they are `whole`."""
+
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    whole: tuple[str, ...]
+
+    def split(self, text: str) -> list[str]:
+        return split_marks(text, self.before, self.after, self.whole)
+
+
 class Parts(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """All that decides a program's answers. `Program` adds the checks and says what each means."""
 
@@ -418,3 +429,4 @@ class Parts(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     max_length: int | None = None
     windowed: bool = False
     tokenizer: Tokenizer = "whitespace"
+    marks: Marks | None = None

@@ -6,7 +6,7 @@ The Python export copies these functions' source, so they use the standard libra
 import decimal
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from typing import Literal, assert_never
 
 Tokenizer = Literal["words", "whitespace", "chars", "symbols"]
@@ -48,6 +48,31 @@ def split_symbols(text: str) -> list[str]:
     """Split at spaces, or into characters if there are none."""
     tokens = text.split()
     return list(tokens[0]) if len(tokens) == 1 else tokens
+
+
+def split_marks(
+    text: str, before: Sequence[str], after: Sequence[str], whole: Container[str]
+) -> list[str]:
+    """Split at spaces, and part these marks from the start and the end of each word."""
+    words = text.split()
+    if "." in words or "," in words:  # the text is split already
+        return words
+    tokens = []
+    for word in words:
+        ending: list[str] = []
+        for _ in range(10):  # no word has more marks around it
+            first = [mark for mark in before if word.startswith(mark) and word != mark]
+            last = [mark for mark in after if word.endswith(mark) and word != mark]
+            if word in whole or not (first or last):
+                break
+            if first:
+                tokens.append(first[0])
+                word = word.removeprefix(first[0])
+            else:
+                ending.insert(0, last[0])
+                word = word.removesuffix(last[0])
+        tokens += [word, *ending]
+    return tokens
 
 
 TOKENIZERS: dict[Tokenizer, Callable[[str], list[str]]] = {

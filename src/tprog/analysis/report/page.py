@@ -28,6 +28,7 @@ from tprog.program.entities import tags_entities
 from tprog.program.graph import inputs_of
 from tprog.program.program import Program
 from tprog.program.size import entries
+from tprog.program.storage import to_plain
 from tprog.program.strongest import strongest_words
 from tprog.support.terminal import printable
 from tprog.version import __version__
@@ -67,7 +68,7 @@ def render_report(
     errors = _errors(quoted) if quoted else []
     download = len(source) <= _LARGEST_DOWNLOAD
     data = {
-        "program": msgspec.to_builtins(program) | {"provenance": None},
+        "program": to_plain(program) | {"provenance": None},
         "coverage": msgspec.to_builtins(coverage(program)),
         "unseenWarning": UNSEEN,
         "source": source if download else None,

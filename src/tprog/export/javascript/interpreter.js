@@ -117,6 +117,10 @@ function candidatesIn(keys, { op, offset }) {
 
 class Machine {
   constructor(program) {
+    // A name among the terms stands for all those of the vote before.
+    [...program.variables, program.readout].filter(({ terms }) => terms).forEach((part, i, all) => {
+      if (typeof part.terms[0] === "string") part.terms.splice(0, 1, ...all[i - 1].terms);
+    });
     this.program = { kind: "tagging", markers: "none", tokenizer: "whitespace", ...program };
     this.markerCount = ["none", "start", "both"].indexOf(this.program.markers);
     this.tokenOf = new Map(); // the Token variable that a variable is, or copies
@@ -126,7 +130,8 @@ class Machine {
   }
 
   tokenize(text) {
-    return TOKENIZERS[this.program.tokenizer](text);
+    const { marks, tokenizer } = this.program;
+    return marks ? splitMarks(text, marks) : TOKENIZERS[tokenizer](text);
   }
 
   // Every variable's values and every head's selections by column, and how each label was chosen.

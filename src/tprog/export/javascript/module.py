@@ -11,6 +11,7 @@ from tprog.program.alphabet import UNSEEN, coverage
 from tprog.program.claims import header
 from tprog.program.entities import tags_entities
 from tprog.program.program import Program
+from tprog.program.storage import to_plain
 from tprog.support.errors import TprogError
 
 _LARGEST_INTEGER = 2**53 - 1
@@ -22,7 +23,7 @@ def to_javascript(program: Program) -> str:
         exported.append("probabilities")
     if tags_entities(program):
         exported.append("entities")
-    model = msgspec.to_builtins(program) | {"provenance": None}
+    model = to_plain(program) | {"provenance": None}
     _check_integers(model)
     about = ["An ES module without dependencies. Call run(tokenize(text)).", "", *header(program)]
     parts = [

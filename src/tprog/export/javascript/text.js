@@ -13,6 +13,24 @@ const splitWords = (chunk) => chunk.split(SIGN)
   .map((piece) => piece.replace(LEADING_JOINERS, ""))
   .filter((piece) => piece && !INVISIBLE.test(piece));
 
+function splitMarks(text, { before, after, whole }) {
+  const words = splitWhitespace(text);
+  if (words.includes(".") || words.includes(",")) return words; // the text is split already
+  return words.flatMap((word) => {
+    const start = [];
+    const ending = [];
+    while (start.length + ending.length < 10 && !whole.includes(word)) {
+      const first = before.find((mark) => word.startsWith(mark) && word !== mark);
+      const last = after.find((mark) => word.endsWith(mark) && word !== mark);
+      if (!first && !last) break;
+      if (first) start.push(first);
+      else ending.unshift(last);
+      word = first ? word.slice(first.length) : word.slice(0, -last.length);
+    }
+    return [...start, word, ...ending];
+  });
+}
+
 const TOKENIZERS = {
   words: (text) => splitWhitespace(text).flatMap(splitWords),
   whitespace: splitWhitespace,

@@ -1,5 +1,6 @@
 """The whole file: header, logic, helpers, tables, and the lines that run it as a script."""
 
+from collections.abc import Sequence
 from typing import assert_never
 
 from tprog.export.python.blocks import Function, PythonFile, Step
@@ -46,7 +47,11 @@ def to_blocks(program: Program, *, general_heads: bool = False) -> PythonFile:
         logic.append(_entities(scope))
     body.inputs.write_vocabularies()
     tokenizer = TOKENIZERS[program.tokenizer].__name__
-    helpers = with_needs([*scope.helpers, tokenizer])
+    if program.marks:
+        logic.append(_tokenize(scope, program.marks))
+    else:
+        scope.helper(tokenizer)
+    helpers = with_needs(scope.helpers)
     functions = [each for each in helpers if not each.is_import]
     functions.sort(key=lambda helper: tokenizer in helper.defines)
     return PythonFile(
@@ -169,6 +174,18 @@ def _entities(scope: Scope) -> Function:
     spans = scope.call("entity_spans", "text", "tokens", "run(tokens)")
     lines = block(["tokens = tokenize(text)", prefixed("return ", spans)])
     return Function("def entities(text):", [Step(lines)])
+
+
+def _tokenize(scope: Scope, marks: s.Marks) -> Function:
+    def table(name: str, opening: str, members: Sequence[str], closing: str) -> str:
+        listed = Group(opening, list(map(scope.value, members)), closing, packed=True)
+        return scope.table(name, listed if members else "[]")
+
+    before = table("marks_before", "[", marks.before, "]")
+    after = table("marks_after", "[", marks.after, "]")
+    whole = table("kept_whole", "{", marks.whole, "}")
+    split = scope.call("split_marks", "text", before, after, whole)
+    return Function("def tokenize(text):", [Step(block([prefixed("return ", split)]))])
 
 
 def _script(program: Program) -> list[str]:

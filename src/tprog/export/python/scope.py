@@ -93,6 +93,8 @@ class Scope:
         self.listed_in: dict[str, list[tuple[str, s.Weights]]] = {}
         # The table of each term that is written, by the term and the names of its choices.
         self.vote_tables: dict[tuple[s.Weights, tuple[str, ...]], str] = {}
+        # The lists of votes that are cast so far, with the names of their choices and their terms.
+        self.cast_votes: dict[str, tuple[tuple[str, ...], Sequence[s.Term]]] = {}
         self.draft = Draft()
         # Variables that are written out where they are read, and those that are one value.
         self.folded: dict[str, Expr] = {}

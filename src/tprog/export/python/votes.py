@@ -43,21 +43,31 @@ class Ballot:
 
     def winners(self) -> tuple[list[Code], Code]:
         """Statements that score every position, and an expression for the winners."""
-        statements, scores = self.scores()
+        statements, scores = self.scores(self._scope.local(f"{self._prefix}votes"))
         winners = comprehension(self._scope.call("winner", "row"), "row", "scores")
         return [*statements, prefixed("scores = ", scores)], winners
 
-    def scores(self) -> tuple[list[Code], Code]:
-        """Statements that cast the votes, and an expression for the scores at every position."""
+    def scores(self, votes: str = "votes") -> tuple[list[Code], Code]:
+        """Statements that cast the `votes`, and an expression for the scores at every position."""
         scope = self._scope
         if not self._terms:
             return [], f"[{self.bias}] * {scope.size.within(Binding.ATOM)}"
-        tally = comprehension(self.tally(self.bias), "rows", "zip(*votes)")
-        return [prefixed("votes = ", self.columns())], tally
+        tally = comprehension(self.tally(self.bias), "rows", f"zip(*{votes})")
+        cast = prefixed(f"{votes} = ", self.columns())
+        scope.cast_votes[votes] = self._names, self._terms
+        return [cast], tally
 
     def columns(self) -> Group:
         """A list with each term's votes at every position."""
-        columns = list(map(self._column, self._terms))
+        columns: list[Code] = []
+        terms = self._terms
+        # A tagger's later votes add to its earlier ones, which need not be looked up again.
+        for votes, (names, earlier) in reversed(self._scope.cast_votes.items()):
+            if not self._once and (names, earlier) == (self._names, terms[: len(earlier)]):
+                columns.append(f"*{votes}")
+                terms = terms[len(earlier) :]
+                break
+        columns += map(self._column, terms)
         return Group("[", columns, "]", always_broken=bool(columns))
 
     def tally(self, bias: str) -> Group:

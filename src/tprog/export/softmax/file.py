@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from msgspec.structs import replace
 from safetensors.numpy import save
 
@@ -69,6 +70,7 @@ def build(
     config |= {
         "shape": asdict(shape),
         "tokenizer": program.tokenizer,
+        "marks": program.marks and structs.astuple(program.marks),
         "labels": labels,
         "vocabulary": [*_SPECIAL, *vocabulary.values()],
         "columns": list(vocabulary),

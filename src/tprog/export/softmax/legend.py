@@ -9,6 +9,7 @@ from torch import Tensor
 from tprog.export.softmax.file import BOS, END, PAD, START
 from tprog.export.weights.compiler import feature_columns
 from tprog.export.weights.emitting import emitted
+from tprog.program.syntax import Marks
 from tprog.program.text import TOKENIZERS
 from tprog.program.values import Label
 from tprog.support.errors import TprogError, did_you_mean
@@ -73,9 +74,10 @@ class Legend:
 
     def _row(self, text: str | Sequence[str]) -> list[int]:
         config = self._config
-        tokens = (
-            TOKENIZERS[config["tokenizer"]](text) if isinstance(text, str) else list(map(str, text))
+        split = (
+            Marks(*config["marks"]).split if config["marks"] else TOKENIZERS[config["tokenizer"]]
         )
+        tokens = split(text) if isinstance(text, str) else list(map(str, text))
         if len(tokens) > config["length"]:
             raise TprogError(
                 f"These weights take at most {config['length']} tokens, not {len(tokens)}."

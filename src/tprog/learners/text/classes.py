@@ -1,11 +1,10 @@
 """Grouping words that vote alike, where that is cheaper than listing each word's votes."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
+from numpy.random import Generator
+from scipy import sparse
 
 from tprog.learners.text.pruning import centred
 
@@ -17,6 +16,7 @@ _CLASS_COUNTS = (2, 4, 8, 16, 32, 64, 128)
 _CLASSES_PER_VOTE = 8
 # k-means sees about this many words; the others then join the nearest class.
 _SAMPLE = 3_000
+_ITERATIONS = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
     pull = stakes.mean(axis=(1, 2)) + 1e-6
     pull = pull.clip(max=np.quantile(pull, 0.95))
     chances = np.minimum(1, _SAMPLE * pull / pull.sum()) if words > _SAMPLE else np.ones(words)
-    sample = np.random.default_rng(seed).random(words) < chances
+    random = np.random.default_rng(seed)
+    sample = random.random(words) < chances
     seen = votes[sample]
     copies = 1 / chances[sample]
 
@@ -54,43 +55,61 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
     best = None
     lowest = cost_of_rest(seen, price)
     last = np.inf
-    distinct = len(np.unique(_points(seen), axis=0))
+    points = _points(seen)
+    means = points[:1]
     for count in _CLASS_COUNTS:
-        if count > min(distinct, _CLASSES_PER_VOTE * atoms * labels):
+        if count > _CLASSES_PER_VOTE * atoms * labels:
             break
+        means = _more_means(points, copies * pull[sample], means, count, random)
         if count < min(labels, words / 8, _CLASS_COUNTS[-1]):
             continue
-        centres = _centres(seen, copies * pull[sample], count, seed)
-        shared_stakes = np.zeros(centres.shape)
-        np.add.at(shared_stakes, _nearest(seen, centres), copies[:, None, None] * stakes[sample])
+        centres = means.reshape(-1, atoms, labels)
+        shared_stakes = _totals(stakes[sample], copies, _nearest(points, means), len(means))
         centres = np.rint(centred(centres))
         centres = np.where(np.square(centres) * shared_stakes > price, centres, 0)
-        entries = words + np.count_nonzero(centres) + _ENTRIES_PER_NAME * count
-        rest = seen - centres[_nearest(seen, centres)]
+        entries = words + np.count_nonzero(centres) + _ENTRIES_PER_NAME * len(centres)
+        rest = seen - centres[_nearest(points, _points(centres))]
         cost = price * entries + cost_of_rest(rest, EXCEPTION_PRICE * price)
         if cost < lowest:
             best = centres
             lowest = cost
-        if cost > last:
+        if cost >= last:
             break
         last = cost
     if best is None:
         return None
     best = np.unique(np.concatenate([best, np.zeros_like(best[:1])]).astype(np.int64), axis=0)
-    return Classes(best, _nearest(votes, best))
+    return Classes(best, _nearest(_points(votes), _points(best)))
 
 
-def _centres(votes: np.ndarray, weights: np.ndarray, count: int, seed: int) -> np.ndarray:
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        means = KMeans(count, n_init=1, max_iter=15, random_state=seed % 2**32)
-        means.fit(_points(votes), sample_weight=weights)
-    return means.cluster_centers_.reshape(count, *votes.shape[1:])
+def _more_means(
+    points: np.ndarray, weights: np.ndarray, means: np.ndarray, count: int, random: Generator
+) -> np.ndarray:
+    """Up to `count` means, by k-means from those given and from points that they serve badly.
+
+    Going on from fewer means is several times as fast as a library's fresh start for each count.
+    """
+    nearest = _nearest(points, means)
+    errors = weights * np.square(points - means[nearest]).sum(axis=1)
+    if added := min(count - len(means), int(np.count_nonzero(errors))):
+        drawn = random.choice(len(points), added, replace=False, p=errors / errors.sum())
+        means = np.concatenate([means, points[drawn]])
+    for _ in range(_ITERATIONS):
+        nearest = _nearest(points, means)
+        mass = np.bincount(nearest, weights, len(means))
+        totals = _totals(points, weights, nearest, len(means))
+        means = (totals[mass > 0] / mass[mass > 0, None]).astype(np.float32)
+    return means
 
 
-def _nearest(votes: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    points = _points(votes)
-    means = _points(centres)
-    return (np.square(means).sum(axis=1) - 2 * points @ means.T).argmin(axis=1)
+def _totals(rows: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """The weighted sum of each group's rows."""
+    members = sparse.csc_array((weights, groups, np.arange(len(rows) + 1)), (count, len(rows)))
+    return (members @ rows.reshape(len(rows), -1)).reshape(count, *rows.shape[1:])
+
+
+def _nearest(points: np.ndarray, means: np.ndarray) -> np.ndarray:
+    return (np.square(means).sum(axis=1) / 2 - points @ means.T).argmin(axis=1)
 
 
 def _points(votes: np.ndarray) -> np.ndarray:

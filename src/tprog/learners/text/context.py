@@ -5,10 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.features import Design
 from tprog.learners.text.linear import Fitter, Model
 from tprog.learners.text.pruning import prune
-from tprog.learners.text.spans import OUTSIDE, marks_entities
+from tprog.learners.text.spans import (
+    OUTSIDE,
+    f1_losses,
+    inside_tags,
+    marks_entities,
+    without_strays,
+)
 from tprog.learners.text.templates import context_group
 from tprog.learners.text.trials import CrossValidation, Trial
 from tprog.learners.text.tuning import Setting, improves
@@ -20,6 +27,8 @@ _BOOST = np.float32(1.5)
 _ITEMS_PER_LABEL = 25
 # The second vote adds up the tables of the first again, so it must remove this share of the loss.
 _WORTHWHILE = 0.01
+# A guess leans so many margins towards an entity, since a doubtful one still tells its type.
+_EAGER_GUESS = 0.5
 _SHIFTS = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6)
 
 
@@ -45,7 +54,7 @@ def fit_context(
         scores[unseen] = guesser.scores(unseen)
         monitor.advance()
 
-    guessed = corpus.with_guesses(scores.argmax(axis=1))
+    guessed = corpus.with_guesses((scores - guess_handicaps(corpus)).argmax(axis=1))
     design = Design(guessed, ()).extended(context_group(corpus))
     models = []
     for trial in validation.trials:
@@ -53,11 +62,22 @@ def fit_context(
         model = prune(model, _ITEMS_PER_LABEL * corpus.label_count, fitter).model
         models.append(replace(model, weights=model.weights / _BOOST, head_start=scores))
         monitor.advance()
+    if monitor.should_stop():
+        return None
+    # Whole entities gain more than single tokens show, so there the programs' F1 decides.
+    if marks_entities(corpus):
+        return models
     before = validation.verdict([scores[trial.held] for trial in validation.trials])
     after = validation.verdict(
         [m.scores(t.held) for m, t in zip(models, validation.trials, strict=True)]
     )
-    return models if not monitor.should_stop() and improves(after, before, _WORTHWHILE) else None
+    return models if improves(after, before, _WORTHWHILE) else None
+
+
+def guess_handicaps(corpus: EncodedText) -> np.ndarray:
+    """The margins that the first guess takes from each label."""
+    is_outside = np.array(corpus.choices) == OUTSIDE
+    return np.where(is_outside & marks_entities(corpus), _EAGER_GUESS, 0)
 
 
 def eagerness(models: Sequence[Model], validation: CrossValidation) -> float:
@@ -67,8 +87,12 @@ def eagerness(models: Sequence[Model], validation: CrossValidation) -> float:
     if not (marks_entities(corpus) and any(map(len, scores))):
         return 0.0
     outside = np.array(corpus.choices) == OUTSIDE
+    is_iob2 = bool(inside_tags(corpus))
 
     def loss(shift: float) -> float:
-        return validation.entity_losses([each - shift * outside for each in scores]).mean()
+        held, answers = validation.answers([each - shift * outside for each in scores])
+        if is_iob2:
+            answers = without_strays(corpus, held, answers)
+        return f1_losses(corpus, held, answers).mean()
 
     return min(_SHIFTS, key=loss)

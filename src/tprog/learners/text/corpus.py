@@ -1,5 +1,6 @@
 """Training and validation text as flat integer arrays."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -30,6 +31,11 @@ class Column:
 
     values: Sequence[Value]
     ids: np.ndarray
+
+    @cached_property
+    def is_punctuation(self) -> np.ndarray:
+        """For each value. Emoji and signs such as $ are not."""
+        return np.array([isinstance(v, str) and _is_punctuation(v) for v in self.values])
 
 
 @dataclass(frozen=True)
@@ -184,6 +190,10 @@ class EncodedText:
         folds[originals] = np.arange(len(originals)) % count
         folds[: len(sequences)] = folds[copy_of]
         return folds
+
+
+def _is_punctuation(text: str) -> bool:
+    return all(unicodedata.category(char).startswith("P") for char in text)
 
 
 def _label_indices(targets: Iterable[Label | None], labels: Sequence[Label]) -> np.ndarray:

@@ -41,6 +41,8 @@ class Embedding:
     def of(cls, corpus: EncodedText, words: Sequence[str], matrix: np.ndarray) -> Self:
         rows = _vector_rows(corpus, words)
         listed = rows >= 0
+        if corpus.votes_once:
+            listed &= ~corpus.column(corpus.word_form).is_punctuation
         if np.count_nonzero(listed) < 2:
             return cls.none(corpus)
         table = np.zeros((len(rows), matrix.shape[1]), np.float32)

@@ -83,6 +83,13 @@ class Design:
                 found.setdefault(atom.source, {})[atom] = slice(span.start + 1, span.stop)
         return found
 
+    @cached_property
+    def is_punctuation(self) -> np.ndarray:
+        """For each feature, whether the last token that it reads is punctuation."""
+        columns = (self.corpus.column(block.template[-1].source) for block in self.blocks)
+        pairs = zip(columns, self.blocks, strict=True)
+        return np.concatenate([[False], *(c.is_punctuation[b.keys[:, -1]] for c, b in pairs)])
+
     def for_each_feature(self, of_template: Callable[[Template], float]) -> np.ndarray:
         """A number that depends only on the template; the bias gets 1."""
         numbers = np.array([1, *(of_template(block.template) for block in self.blocks)], np.float32)

@@ -17,6 +17,7 @@ from tprog.learners.text.shrinking import Shrunk, choose, remake, shrink
 from tprog.learners.text.trials import CrossValidation
 from tprog.learners.text.tuning import first_setting, is_hopeless, tune
 from tprog.learners.text.updating import update
+from tprog.learners.text.writer import NAMED
 from tprog.settings import Settings
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor, SubMonitor
@@ -72,7 +73,7 @@ def _candidates(
     contexts = fit_context(setting, validation, hasty)
     if brief.stopped_by:
         monitor.cut_short(brief.stopped_by)
-    sizes = list(shrink(setting.models, contexts, validation, fitter, wanted_size))
+    sizes = list(shrink(setting, contexts, validation, fitter, wanted_size))
     if not sizes:
         return []
     best = choose(sizes)
@@ -89,9 +90,12 @@ def _candidates(
         is_rival = size.validation is best.validation
         is_best = size is best
         final = refitted if is_best else None
-        return Candidate(size.program, is_best, final, held_out=figures if is_rival else None)
+        held_out = figures if is_rival else None
+        return Candidate(size.program, is_best, final, held_out=held_out, named=NAMED)
 
-    return list(map(candidate, [best, *(size for size in sizes if size is not best)]))
+    # Tidying and scoring a large program is slow, so one that gains nothing is not offered.
+    others = (s for s in sizes if s.entries < best.entries or s.verdict.score > best.verdict.score)
+    return list(map(candidate, [best, *others]))
 
 
 def _check_size(corpus: EncodedText) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,7 @@ _MAX_SWEEPS = 25
 _TOLERANCE = 3e-3
 # Weights visited between two looks at the monitor.
 _SLICE = 20_000_000
-_NO_HEAD_START = np.zeros((0, 0), np.float32)
+_NOTHING = np.zeros((0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Model:
 
     `counts` is (examples, features) and `weights` (features, labels). `counts`, `head_start`,
     `margins`, `softness` and `duals` have a row for each example of the corpus, of which only
-    `examples` are fitted. `priors.py` explains `variance`, `usage` and `stakes`.
+    `examples` are fitted. `priors.py` explains `variance`, `usage` and `stakes`, which only
+    pruning needs: they are empty until `with_stakes`.
     """
 
     design: Design
@@ -41,11 +42,16 @@ class Model:
     variance: np.ndarray
     usage: np.ndarray
     weights: np.ndarray
-    stakes: np.ndarray
+    stakes: np.ndarray = field(default_factory=lambda: _NOTHING)
 
     def scores(self, examples: np.ndarray) -> np.ndarray:
         votes = self.counts[examples] @ self.weights
         return votes + self.head_start[examples] if len(self.head_start) else votes
+
+    def with_stakes(self) -> "Model":
+        if len(self.stakes):
+            return self
+        return replace(self, stakes=stakes_of(self.counts, self.examples, self.duals, self.usage))
 
     def only(self, rows: np.ndarray) -> "Model":
         """Without the features outside `rows`, which must be ascending."""
@@ -79,7 +85,7 @@ class Fitter:
         design: Design,
         examples: np.ndarray,
         strength: float,
-        head_start: np.ndarray = _NO_HEAD_START,
+        head_start: np.ndarray = _NOTHING,
         moves_bias: bool = True,
     ) -> Model:
         """`strength` is the C of an SVM on TF-IDF vectors: the higher, the closer the fit."""
@@ -100,7 +106,6 @@ class Fitter:
             variance=variance,
             usage=usage,
             weights=weights,
-            stakes=np.zeros_like(weights),
         )
         words = design.lexicons.get(corpus.word_form)
         embedding = self.embedding if words else Embedding.none(corpus)
@@ -111,7 +116,7 @@ class Fitter:
             unseen = unseen_usage(usage[words[Atom(corpus.word_form)]], embedding.commonness)
             for span in words.values():
                 usage[span] += unseen
-        return replace(model, stakes=stakes_of(design.counts, examples, model.duals, usage))
+        return model
 
     def fit_each(self, design: Design, sets: Sequence[np.ndarray], strength: float) -> list[Model]:
         """A model for each set of examples."""
@@ -140,7 +145,7 @@ class Fitter:
         arrays = (
             counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False),
             counts.data, targets, model.head_start, model.margins, model.softness,
-            np.where(free, model.variance[:, None], 0), model.weights, model.duals,
+            model.variance, free, model.weights, model.duals,
             np.zeros(len(targets), np.int8),
             embedding.slots, embedding.freedom, embedding.vectors, projection,
         )  # fmt: skip

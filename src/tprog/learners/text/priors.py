@@ -2,10 +2,20 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import xlogy
 
-from tprog.learners.text.features import Design
+from tprog.learners.text.features import Design, Template
 
 _BIAS_VARIANCE = 0.1
+# A text without a known word gets the bias alone, which should then decide little.
+_TEXT_BIAS_VARIANCE = 0.002
+# Anyone can add marks to a text, so they need much evidence for a strong vote.
+_PUNCTUATION_VARIANCE = 0.15
+# On scarce data, the variance of a feature beside that of a word. A long prefix is nearly a stem.
+_PAIR_TRUST = 0.7
+_AFFIX_TRUST = {"prefix3": 1.5, "prefix4": 2, "suffix2": 0.6, "suffix3": 0.9, "suffix4": 1.2}
+# There a label with few examples also needs a wider margin, or it would hardly ever be given.
+_RARE_LABEL_POWER = 0.35
 # With so many examples of each label, a feature's one-sidedness is half believed.
 _EXAMPLES_FOR_TRUST = 10
 # As in Good-Turing smoothing, new text has a feature this many times less than the old text did.
@@ -28,29 +38,41 @@ def prior_of(
     """
     corpus = design.corpus
     counts = design.counts
-    labels = np.zeros((counts.shape[0], corpus.label_count), np.float32)
-    labels[examples, corpus.targets[examples]] = 1
-    by_label = _with_values(counts, np.ones_like(counts.data)).T @ labels
-    occurrences = by_label.sum(axis=1)
+    fitted = counts[examples]
+    targets = corpus.targets[examples]
+    labels = sparse.csr_array(
+        (np.ones(len(examples), np.float32), targets, np.arange(len(examples) + 1)),
+        (len(examples), corpus.label_count),
+    )
+    by_label = (labels.T.tocsr() @ _with_values(fitted, np.ones_like(fitted.data))).tocoo()
+    occurrences = np.bincount(fitted.indices, minlength=counts.shape[1])
     rarity = 1 + np.log((1 + len(examples)) / (1 + occurrences))
     # A combination of atoms that was seen only once is chance, so it may not move.
     least_occurrences = np.where(design.for_each_feature(len) > 1, 2, 1)
     variance = np.where(occurrences >= least_occurrences, rarity, 0)
     if corpus.is_scarce:
-        variance *= rarity
+        variance *= rarity * design.for_each_feature(_trust_if_scarce)
     if not corpus.tagging:
         trust = len(examples) / (len(examples) + _EXAMPLES_FOR_TRUST * corpus.label_count)
-        variance *= (_one_sidedness(by_label) + 0.1) ** (trust / 2)
+        variance *= (_one_sidedness(by_label, occurrences) + 0.1) ** (trust / 2)
+    if corpus.votes_once:
+        variance[design.is_punctuation] *= _PUNCTUATION_VARIANCE
     variance[0] = 0
-    squares = _with_values(counts, np.square(counts.data))
-    energies = squares @ variance
+    energies = _with_values(counts, np.square(counts.data)) @ variance.astype(np.float32)
     unit = energies[examples].sum() / max(len(examples), 1) or 1
     variance /= unit
-    variance[0] = _BIAS_VARIANCE
+    variance[0] = _TEXT_BIAS_VARIANCE if corpus.votes_once else _BIAS_VARIANCE
     margins = np.sqrt(energies / unit + _BIAS_VARIANCE)
-    usage = squares.T @ np.where(labels.any(axis=1), costs, 0).astype(np.float32)
+    if corpus.is_scarce:
+        sizes = np.bincount(targets, minlength=corpus.label_count).clip(1)
+        margins *= (sizes.mean() / sizes)[corpus.targets] ** _RARE_LABEL_POWER
+    usage = _with_values(fitted, np.square(fitted.data)).T @ costs[examples].astype(np.float32)
     usage *= 1 - _DISCOUNT / occurrences.clip(1)
     return variance.astype(np.float32), margins.astype(np.float32), usage
+
+
+def _trust_if_scarce(template: Template) -> float:
+    return _PAIR_TRUST if len(template) > 1 else _AFFIX_TRUST.get(template[0].source, 1)
 
 
 def unseen_usage(usage: np.ndarray, commonness: np.ndarray) -> np.ndarray:
@@ -67,7 +89,7 @@ def stakes_of(
 
     A weight matters only in examples where its label is in doubt: those with a dual for it.
     """
-    in_doubt = counts.T @ (duals != 0).astype(np.float32)
+    in_doubt = (counts.T @ sparse.csr_array(duals != 0)).toarray()
     fitted = np.bincount(examples, minlength=len(duals)).astype(np.float32)
     occurrences = (counts.T @ fitted)[:, None]
     typical = (in_doubt / occurrences.clip(1)).sum(axis=0) / max(np.count_nonzero(occurrences), 1)
@@ -79,12 +101,20 @@ def _with_values(counts: sparse.csr_array, values: np.ndarray) -> sparse.csr_arr
     return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
 
 
-def _one_sidedness(by_label: np.ndarray) -> np.ndarray:
-    """How far each feature's labels diverge from all features' labels; about 1 on average."""
-    labels = by_label.shape[1]
-    overall = (by_label.sum(axis=0) + 1) / (by_label.sum() + labels)
-    occurrences = by_label.sum(axis=1, keepdims=True)
-    shares = (by_label + labels * overall) / (occurrences + labels)
-    divergence = (shares * np.log(shares / overall)).sum(axis=1).clip(0)
-    repeated = divergence[occurrences[:, 0] > 1]
+def _one_sidedness(by_label: sparse.coo_array, occurrences: np.ndarray) -> np.ndarray:
+    """How far each feature's labels diverge from all features' labels; about 1 on average.
+
+    `by_label` is (labels, features). A feature's shares of the labels are smoothed towards those
+    overall, so the labels that it never had all add the same term.
+    """
+    labels = by_label.shape[0]
+    overall = (by_label.sum(axis=1) + 1) / (by_label.sum() + labels)
+    if_absent = labels / (occurrences + labels)
+    absent = if_absent[by_label.col]
+    expected = overall[by_label.row]
+    ratios = absent * (1 + by_label.data / (labels * expected))
+    excess = expected * (xlogy(ratios, ratios) - xlogy(absent, absent))
+    divergence = xlogy(if_absent, if_absent) + np.bincount(by_label.col, excess, len(occurrences))
+    divergence = divergence.clip(0)
+    repeated = divergence[occurrences > 1]
     return divergence / max(repeated.sum() / max(len(repeated), 1), 1e-3)

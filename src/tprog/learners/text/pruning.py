@@ -29,9 +29,14 @@ class Pruned:
 def centred(weights: np.ndarray) -> np.ndarray:
     """The same votes, shifted so that the middle label (the lower of two) gets none."""
     labels = weights.shape[-1]
-    middle = np.sort(weights, axis=-1)[..., (labels - 1) // 2, None]
-    already_sparse = (weights == 0).any(axis=-1, keepdims=True) & (labels > 2)
-    return weights - np.where(already_sparse, 0, middle)
+    if labels == 2:
+        return weights - weights.min(axis=-1, keepdims=True)
+    shifted = weights.copy()
+    # A row in which some label gets no vote is taken to be sparse already.
+    is_dense = weights.all(axis=-1)
+    rows = weights[is_dense]
+    shifted[is_dense] = rows - np.sort(rows, axis=-1)[..., (labels - 1) // 2, None]
+    return shifted
 
 
 def word_rows(model: Model) -> dict[Form, np.ndarray]:
@@ -61,6 +66,7 @@ def count_items(model: Model) -> int:
 
 def prune(model: Model, items: int, fitter: Fitter) -> Pruned:
     """Keep the worthiest `items`, and let them make up for the rest."""
+    model = model.with_stakes()
     worth, ranking = _ranked(model)
     price = float(ranking[:items][-1]) if len(ranking) else 1.0
     free = worth >= price

@@ -39,6 +39,8 @@ def quantise(pruned: Pruned, fitter: Fitter) -> Tables:
         price *= _DISCOUNT_IF_FEW
     roundings = np.square(model.counts.data).sum() / model.counts.shape[0]
     unit = max(_LEAST_UNIT, round(_UNIT_PER_ROUNDING * float(np.sqrt(roundings))))
+    if corpus.is_scarce:  # new texts lead by a fraction of a margin
+        unit *= 2
     shared = np.zeros_like(model.weights)
     prices = np.full(len(model.weights), price)
     classes = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import inf, log2
+from math import ceil, inf, log2
 
 from msgspec import structs
 
@@ -10,23 +10,30 @@ from tprog.learners.text.context import eagerness
 from tprog.learners.text.linear import Fitter, Model
 from tprog.learners.text.pruning import count_items, prune
 from tprog.learners.text.quantise import Tables, quantise
-from tprog.learners.text.trials import CrossValidation, Verdict
+from tprog.learners.text.trials import HARD_LOSS, CrossValidation, Verdict
+from tprog.learners.text.tuning import Setting, improves
 from tprog.learners.text.writer import write
 from tprog.program.program import Program
 from tprog.program.size import entries
 from tprog.program.syntax import Scores
 
 _MOST_ITEMS = 40_000
+# The weakest items add nothing, unless examples are few and hard, so the first round drops some.
+_FIRST_SHARE = 0.75
 _MOST_IN_A_HURRY = 10_000
-# Twice the entries must remove this share of the loss, and this much more.
+# Twice the entries must remove this share of the loss, and this much more. Past `HARD_LOSS` that
+# price stays the same, or a hard task would get a near constant.
 _DOUBLING_SHARE = 0.012
 _DOUBLING_LOSS = 2e-4
-# A higher loss does not raise that price, or a hard task would get a near constant.
-_HARD_LOSS = 0.1
 # By how many standard errors a smaller program's loss is taken to be higher than measured.
 _CAUTION = 0.5
-_CAUTION_IF_NOISY = 3.0
+# Where losses differ mostly by chance, a smaller program must remove this share of the loss.
+_CLEAR_GAIN = 0.1
+# Beside so many items a second vote adds little, so the program is not tried without it.
+_CONTEXT_IS_SMALL = 4_000
 _ROUNDS_PAST_THE_BEST = 3
+# Halving ends below this share of the best score: such programs are useless, and slow to fit.
+_LEAST_OF_THE_BEST = 0.7
 # Doubling a program that is smaller than this matters little to its reader.
 _SMALL = 100
 # Every so many entries count as another doubling.
@@ -52,7 +59,7 @@ class Shrunk:
 
 
 def shrink(
-    models: Sequence[Model],
+    setting: Setting,
     contexts: Sequence[Model] | None,
     validation: CrossValidation,
     fitter: Fitter,
@@ -64,7 +71,10 @@ def shrink(
     """
     monitor = fitter.monitor
     limit = wanted_size or inf
-    items = min(_MOST_ITEMS, (3 * count_items(models[0]) + 3) // 4)
+    models = [model.with_stakes() for model in setting.models]
+    items = min(_MOST_ITEMS, count_items(models[0]))
+    if not validation.is_noisy(setting.verdict.loss):
+        items = ceil(_FIRST_SHARE * items)
     path = tuple[int, ...]()
     monitor.stage("Shrinking the program", items.bit_length())
     rivals: list[Shrunk] = []
@@ -88,17 +98,23 @@ def shrink(
             ]
             if not hurried and monitor.should_stop():
                 continue
-            options = [_candidate(tables, [None] * len(tables), shift, validation, path)]
+            options = []
+            if not contexts or items < _CONTEXT_IS_SMALL or wanted_size:
+                options.append(_candidate(tables, [None] * len(tables), shift, validation, path))
             if contexts:
                 options.append(_candidate(tables, contexts, context_shift, validation, path))
             fitting = [option for option in options if option.entries <= limit]
             rivals += fitting
             yield from fitting
             size = choose(options).entries
-            # Still smaller programs only fill the table of sizes, for which one trial is enough.
-            if rivals and len(path) - len(choose(rivals).path) >= _ROUNDS_PAST_THE_BEST:
-                models = models[:1]
-                validation = validation.first_only()
+            if rivals:
+                best = choose(rivals)
+                if choose(options).verdict.score < _LEAST_OF_THE_BEST * best.verdict.score:
+                    return
+                # Still smaller programs only fill the table of sizes, for which one trial will do.
+                if len(path) - len(best.path) >= _ROUNDS_PAST_THE_BEST:
+                    models = models[:1]
+                    validation = validation.first_only()
         monitor.advance(status=f"{size:,} entries")
         items = _fewer(items, size, limit)
 
@@ -108,14 +124,14 @@ def choose(candidates: Sequence[Shrunk]) -> Shrunk:
     validation = candidates[0].validation
     candidates = [each for each in candidates if each.validation is validation]
     largest = candidates[0].verdict
-    lowest = min(candidate.verdict.loss for candidate in candidates)
-    per_doubling = _DOUBLING_SHARE * min(lowest, _HARD_LOSS) + _DOUBLING_LOSS
-    is_noisy = validation.corpus.is_scarce and lowest > _HARD_LOSS
-    caution = _CAUTION_IF_NOISY if is_noisy else _CAUTION
+    surest = min(candidates, key=lambda candidate: candidate.verdict.loss)
+    if validation.is_noisy(surest.verdict.loss):
+        return surest if improves(surest.verdict, largest, _CLEAR_GAIN) else candidates[0]
+    per_doubling = _DOUBLING_SHARE * min(surest.verdict.loss, HARD_LOSS) + _DOUBLING_LOSS
 
     def cost(candidate: Shrunk) -> float:
         verdict = candidate.verdict
-        doubt = 0 if verdict is largest else caution * verdict.doubt(largest)
+        doubt = 0 if verdict is largest else _CAUTION * verdict.doubt(largest)
         bulk = log2(candidate.entries + _SMALL) + candidate.entries / _LARGE
         return verdict.loss + doubt + per_doubling * bulk
 

@@ -1,8 +1,8 @@
 """Dual coordinate ascent for a multi-class linear SVM with a squared hinge.
 
 Every wrong label must trail the right one by the example's margin. A weight moves in proportion
-to its `freedom`, the variance of its prior, so one loop serves for weighting features, for
-pruning them and for freezing them.
+to the `variance` of its feature's prior, and only if it is `free`, so one loop serves for
+weighting features, for pruning them and for freezing them.
 """
 
 import numpy as np
@@ -12,6 +12,10 @@ from tprog.support.compiling import loop
 # An example that leads by this many margins sits out the next few sweeps.
 _CLEAR = 1.25
 _SWEEPS_OUT = 3
+# A visit takes on only so many new wrong labels, the highest, which keeps the weights sparse.
+_NEW_RIVALS = 3
+# The score of a label that is already dealt with.
+_OUT = np.float32(-1e30)
 
 
 @loop(fastmath=True)
@@ -24,7 +28,8 @@ def sweep(
     head_start: np.ndarray,
     margins: np.ndarray,
     softness: np.ndarray,
-    freedom: np.ndarray,
+    variance: np.ndarray,
+    free: np.ndarray,
     weights: np.ndarray,
     duals: np.ndarray,
     resting: np.ndarray,
@@ -35,7 +40,7 @@ def sweep(
 ) -> float:
     """Visit the examples in `order`, updating in place; return the gain in the dual objective.
 
-    `starts`, `features` and `values` are a CSR matrix of examples by features. `freedom` and
+    `starts`, `features` and `values` are a CSR matrix of examples by features. `free` and
     `weights` are (features, labels), and `duals` is (examples, labels): what each example adds
     to each label's weights. An example also has the dense features `vectors[slots[example]]`,
     whose weights are `projection` (slots, labels, dimensions). `head_start` is empty, or holds
@@ -43,6 +48,9 @@ def sweep(
     """
     labels = weights.shape[1]
     scores = np.empty(labels, np.float32)
+    # The labels whose weights this example moves: the right one, and then its rivals.
+    moved = np.empty(labels, np.int64)
+    leads = np.empty(labels, np.float32)
     stiffness = np.empty(labels, np.float32)
     change = np.empty(labels, np.float32)
     gain = 0.0
@@ -66,13 +74,29 @@ def sweep(
                 scores[k] += total
 
         right = targets[i]
-        lead = np.float32(1e30)
-        for k in range(labels):
-            if k != right:
-                lead = min(lead, scores[right] - scores[k])
-        if lead >= margins[i] and duals[i, right] == 0:
-            if lead >= _CLEAR * margins[i]:
-                resting[i] = _SWEEPS_OUT
+        own = scores[right]
+        scores[right] = _OUT
+        if duals[i, right] == 0 and own - scores.max() >= _CLEAR * margins[i]:
+            resting[i] = _SWEEPS_OUT
+            continue
+        moved[0] = right
+        count = 1
+        if duals[i, right] != 0:
+            for k in range(labels):
+                if duals[i, k] < 0:
+                    moved[count] = k
+                    leads[count] = own - scores[k]
+                    scores[k] = _OUT
+                    count += 1
+        for _ in range(_NEW_RIVALS):
+            rival = scores.argmax()
+            if own - scores[rival] >= margins[i]:
+                break
+            moved[count] = rival
+            leads[count] = own - scores[rival]
+            scores[rival] = _OUT
+            count += 1
+        if count == 1:
             continue
 
         dense = np.float32(0)
@@ -80,43 +104,41 @@ def sweep(
             row = slots[i, slot]
             for d in range(vectors.shape[1]):
                 dense += slot_freedom[slot] * vectors[row, d] * vectors[row, d]
-        for k in range(labels):
-            stiffness[k] = dense
-            change[k] = 0
-        for j in range(starts[i], starts[i + 1]):
-            feature = features[j]
-            square = values[j] * values[j]
-            for k in range(labels):
-                stiffness[k] += square * freedom[feature, k]
+        for m in range(count):
+            total = dense
+            for j in range(starts[i], starts[i + 1]):
+                if free[features[j], moved[m]]:
+                    total += values[j] * values[j] * variance[features[j]]
+            stiffness[m] = total
+            change[m] = 0
 
         for _ in range(2):
-            for k in range(labels):
-                if k != right:
-                    slope = margins[i] - scores[right] + scores[k] + softness[i] * duals[i, k]
-                    curvature = stiffness[right] + stiffness[k] + softness[i]
-                    step = max(duals[i, k], slope / curvature)
-                    gain += step * (slope - 0.5 * step * curvature)
-                    duals[i, k] -= step
-                    change[k] -= step
-                    change[right] += step
-                    scores[k] -= step * stiffness[k]
-                    scores[right] += step * stiffness[right]
+            for m in range(1, count):
+                k = moved[m]
+                lead = leads[m] + change[0] * stiffness[0] - change[m] * stiffness[m]
+                slope = margins[i] - lead + softness[i] * duals[i, k]
+                curvature = stiffness[0] + stiffness[m] + softness[i]
+                step = max(duals[i, k], slope / curvature)
+                gain += step * (slope - 0.5 * step * curvature)
+                duals[i, k] -= step
+                change[m] -= step
+                change[0] += step
         pull = np.float32(0)
-        for k in range(labels):
-            if k != right:
-                pull -= duals[i, k]
+        for m in range(1, count):
+            pull -= duals[i, moved[m]]
         duals[i, right] = pull
 
-        for j in range(starts[i], starts[i + 1]):
-            feature = features[j]
-            value = values[j]
-            for k in range(labels):
-                weights[feature, k] += value * change[k] * freedom[feature, k]
-        for slot in range(slots.shape[1]):
-            row = slots[i, slot]
-            for k in range(labels):
-                amount = slot_freedom[slot] * change[k]
-                if amount != 0:
-                    for d in range(vectors.shape[1]):
-                        projection[slot, k, d] += amount * vectors[row, d]
+        for m in range(count):
+            if change[m] == 0:
+                continue
+            k = moved[m]
+            for j in range(starts[i], starts[i + 1]):
+                feature = features[j]
+                if free[feature, k]:
+                    weights[feature, k] += values[j] * change[m] * variance[feature]
+            for slot in range(slots.shape[1]):
+                row = slots[i, slot]
+                amount = slot_freedom[slot] * change[m]
+                for d in range(vectors.shape[1]):
+                    projection[slot, k, d] += amount * vectors[row, d]
     return gain

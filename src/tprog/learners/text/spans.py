@@ -28,8 +28,22 @@ def f1_losses(corpus: EncodedText, held: np.ndarray, answers: np.ndarray) -> np.
     return errors * len(errors) / max(len(actual) + len(guessed), 1)
 
 
-def openers(corpus: EncodedText) -> dict[str, str]:
-    """If the data is in IOB2, the B- tag for each I- tag; otherwise nothing."""
+def without_strays(corpus: EncodedText, held: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """The answers with "O" for each entity that begins with I-, much as an IOB2 program gives."""
+    kept = answers.copy()
+    for _, first, last in find_entities(corpus.choices, answers, corpus.sequence_of_example[held]):
+        if corpus.choices[answers[first]][0] == "I":
+            kept[first : last + 1] = corpus.choices.index(OUTSIDE)
+    return kept
+
+
+def entity_type(tag: str) -> str:
+    """Never "O", which stands for no entity."""
+    return tag[2:] if tag[2:] not in ("", OUTSIDE) else "entity"
+
+
+def inside_tags(corpus: EncodedText) -> dict[str, int]:
+    """If the data is in IOB2, the index of each entity type's I- tag; otherwise nothing."""
     tags: Sequence[str] = corpus.choices
     if not marks_entities(corpus) or any(tag[0] not in "BIO" for tag in tags):
         return {}
@@ -38,4 +52,4 @@ def openers(corpus: EncodedText) -> dict[str, str]:
     strays = sum(tags[targets[first]][0] == "I" for _, first, _ in entities)
     if strays > _MOST_STRAYS * len(entities):
         return {}
-    return {tag: f"B{tag[1:]}" for tag in tags if tag[0] == "I" and f"B{tag[1:]}" in tags}
+    return {entity_type(tag): index for index, tag in enumerate(tags) if tag[0] == "I"}

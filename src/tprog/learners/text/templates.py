@@ -59,15 +59,17 @@ def _symbol_classifier() -> list[Group]:
 
 
 def _word_tagger(word: Source) -> list[Group]:
+    of_neighbours: tuple[Source, ...] = ("lower", "prefix3", "suffix3")
     return [
         [*_at(word, -1, 0, 1), *_at("shape", 0)],
-        _here("suffix3", "suffix2"),
         [*_at("shape", -1, 1), *_runs("shape", 2, -1, 0)],
-        _here("lower", "prefix3"),
-        _at(word, -2, 2),
-        _runs(word, 2, -1, 0),
+        _here("lower", "prefix3", "suffix2", "suffix3"),
         _here("prefix1", "prefix2", "prefix4", "suffix1", "suffix4"),
-        _at("lower", -1, 1),
+        [
+            *_at(word, -2, 2),
+            *_runs(word, 2, -1, 0),
+            *(each for form in of_neighbours for each in _at(form, -1, 1)),
+        ],
         [(_POSITION,)],
     ]
 

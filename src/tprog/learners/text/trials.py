@@ -18,6 +18,8 @@ _ENOUGH_SEQUENCES = 5_000
 _ENOUGH_TOKENS = 40_000
 # ...or until all trials together have this many tokens, counted once for every eight labels.
 _MAX_WORK = 1_500_000
+# Above this loss a task is hard: many answers are in doubt.
+HARD_LOSS = 0.1
 # Logits are scores, in margins, times a sharpness in this range.
 _SHARPNESS = 0.5, 12.0
 
@@ -87,6 +89,10 @@ class CrossValidation:
     def first_only(self) -> Self:
         return self if len(self.trials) == 1 else replace(self, trials=self.trials[:1])
 
+    def is_noisy(self, loss: float) -> bool:
+        """Whether models with about this loss differ mostly by chance."""
+        return self.corpus.is_scarce and loss > HARD_LOSS
+
     def verdict(self, scores: Sequence[np.ndarray]) -> Verdict:
         """From each trial's (held, labels) scores."""
         held = np.concatenate([trial.held for trial in self.trials])
@@ -107,10 +113,11 @@ class CrossValidation:
         hits = int(np.count_nonzero(logits.argmax(axis=0) == right[0]))
         return Verdict(losses(best), float(np.exp(best)), hits / max(len(held), 1))
 
-    def entity_losses(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+    def answers(self, scores: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """All held-out examples in the order of the text, and the label that each is given."""
         held = np.concatenate([trial.held for trial in self.trials])
         order = np.argsort(held)
-        return f1_losses(self.corpus, held[order], np.concatenate(scores).argmax(axis=1)[order])
+        return held[order], np.concatenate(scores).argmax(axis=1)[order]
 
     def verdict_on_programs(self, programs: Sequence[Program]) -> Verdict:
         """From running each trial's program."""
@@ -118,7 +125,7 @@ class CrossValidation:
         verdict = self.verdict(scores)
         if not (marks_entities(self.corpus) and len(verdict.losses)):
             return verdict
-        losses = self.entity_losses(scores)
+        losses = f1_losses(self.corpus, *self.answers(scores))
         return Verdict(losses, verdict.sharpness, 1 - float(losses.mean()))
 
     def _scores(self, program: Program, trial: Trial) -> np.ndarray:

@@ -11,14 +11,14 @@ from tprog.learners.text.templates import candidate_groups
 from tprog.learners.text.trials import CrossValidation, Verdict
 
 # More features must remove this share of the loss, and this much of it, to pay for their lines.
-_WORTHWHILE = 0.01
+_WORTHWHILE = 0.005
 _NOTICEABLE = 2e-4
-# On scarce data the first group stays, unless it adds this share or the loss is already this low.
+# Where comparisons are noisy, the first group stays unless it adds this share.
 _SCARCE_ALLOWANCE = 0.05
-_EASY_LOSS = 0.1
 _STRENGTH_STEP = 3.0
-# Few examples are best fitted closely.
-_SCARCE_STRENGTH = 4.0
+# The strength on scarce data, for each label and at most: the more labels, the closer the best fit.
+_SCARCE_STRENGTH_A_LABEL = 0.3
+_MOST_SCARCE_STRENGTH = 4.0
 _MAX_STRENGTH_STEPS = 3
 # Tuning does not catch up with a rival from so many times its errors, and so many more.
 _HOPELESS_FACTOR = 3
@@ -46,10 +46,13 @@ def is_hopeless(rival_error_rate: float, validation: CrossValidation, fitter: Fi
 
 
 def first_setting(validation: CrossValidation, fitter: Fitter) -> Setting:
-    first, *others = candidate_groups(validation.corpus)
+    corpus = validation.corpus
+    first, *others = candidate_groups(corpus)
     fitter.monitor.stage("Choosing features", len(others) + 2 + _MAX_STRENGTH_STEPS)
-    strength = _SCARCE_STRENGTH if validation.corpus.is_scarce else 1.0
-    return _attempt(Design(validation.corpus, ()).extended(first), strength, validation, fitter)
+    strength = 1.0
+    if corpus.is_scarce:
+        strength = min(_SCARCE_STRENGTH_A_LABEL * corpus.label_count, _MOST_SCARCE_STRENGTH)
+    return _attempt(Design(corpus, ()).extended(first), strength, validation, fitter)
 
 
 def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
@@ -59,12 +62,14 @@ def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
         if monitor.should_stop():
             return best
         wider = _attempt(best.design.extended(group), best.strength, validation, fitter)
-        if validation.corpus.is_scarce and number == 0 and best.verdict.loss > _EASY_LOSS:
+        if number == 0 and validation.is_noisy(best.verdict.loss):
             is_better = not improves(best.verdict, wider.verdict, _SCARCE_ALLOWANCE)
         else:
             is_better = improves(wider.verdict, best.verdict, _WORTHWHILE)
         if is_better and not monitor.should_stop():
             best = wider
+    if validation.is_noisy(best.verdict.loss):
+        return best
     start = best
     for factor in (_STRENGTH_STEP, 1 / _STRENGTH_STEP):
         for _ in range(_MAX_STRENGTH_STEPS):

@@ -8,7 +8,9 @@ from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.features import Atom, Design
 from tprog.learners.text.linear import Fitter
 from tprog.learners.text.pruning import centred
+from tprog.learners.text.writer import NAMED
 from tprog.program import syntax as s
+from tprog.program.graph import inputs_of
 from tprog.program.interpreter import probabilities
 from tprog.program.program import Program
 from tprog.program.values import label_key
@@ -36,7 +38,7 @@ def update(start: Program, corpus: EncodedText, fitter: Fitter) -> Candidate:
         fitter.monitor.advance()
         return _with_votes(start, corpus, centred(model.weights[1:]) * _MARGIN)
 
-    return Candidate(mended(corpus.train), refitted=mended(corpus.scored))
+    return Candidate(mended(corpus.train), refitted=mended(corpus.scored), named=NAMED)
 
 
 def _with_labels(start: Program, corpus: EncodedText) -> Program:
@@ -68,10 +70,12 @@ def _with_votes(start: Program, corpus: EncodedText, changes: np.ndarray) -> Pro
     if not rows:
         return start
     variables = list(start.variables)
-    token = next((v for v in variables if isinstance(v, s.Token) and v.form == form), None)
+    voters = {name for term in readout.terms for name in inputs_of(term)}
+    tokens = (v for v in variables if isinstance(v, s.Token) and v.name in voters)
+    token = next((each for each in tokens if each.form == form), None)
     if token is None:
         token = s.Token("_".join(["word", *(v.name for v in variables)]), (), form)
-        variables.append(token)
+        variables.insert(0, token)
     vocabulary = tuple(dict.fromkeys([*token.vocabulary, *rows]))
     variables[variables.index(token)] = replace(token, vocabulary=vocabulary)
     terms = (*readout.terms, s.Weights.of(token.name, rows))

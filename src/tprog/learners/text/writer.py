@@ -1,23 +1,29 @@
 """Spelling tables out as a program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from tprog.learners.text.context import guess_handicaps
 from tprog.learners.text.corpus import LAST_POSITION, EncodedText, Source
 from tprog.learners.text.features import OPENING, Atom, Template
 from tprog.learners.text.linear import Model
 from tprog.learners.text.names import name_classes, unused
 from tprog.learners.text.pruning import word_rows
 from tprog.learners.text.quantise import Tables, rounded
-from tprog.learners.text.spans import OUTSIDE, openers
+from tprog.learners.text.spans import OUTSIDE, entity_type, inside_tags
 from tprog.program import syntax as s
 from tprog.program.program import Program
 from tprog.program.text import Form
-from tprog.program.values import START, UNKNOWN, Value
+from tprog.program.values import START, UNKNOWN, Symbol, Value
 
+# Variables whose purpose says more than a name for what they compute would.
+NAMED = (
+    *("tag", "entity", "role", "same_entity", "is_open", "open_entity"),
+    *("rule_word", "ignorable", "ignored"),
+)
 _POSITION = "position"
 # More votes than the learned ones add up to, yet few enough for exported weights to hold exactly.
 _DECISIVE = 100_000
@@ -39,7 +45,8 @@ def write(tables: Tables, context: Model | None = None, eagerness: float = 0) ->
     bias = tables.own[0].copy()
     terms = writer.add_phrases() + _weight_tables(rows)
     if context is not None:
-        writer.variables["guess"] = s.Vote("guess", corpus.choices, tuple(bias.tolist()), terms)
+        eager = bias - np.rint(guess_handicaps(corpus) * tables.unit).astype(int)
+        writer.variables["guess"] = s.Vote("guess", corpus.choices, tuple(eager.tolist()), terms)
         weights = rounded(context, context.weights, tables.unit)
         more = Rows()
         writer.add_weights(more, context, weights)
@@ -47,7 +54,10 @@ def write(tables: Tables, context: Model | None = None, eagerness: float = 0) ->
         terms += _weight_tables(more)
     if eagerness:
         bias[corpus.choices.index(OUTSIDE)] -= round(eagerness * tables.unit)
-    terms += writer.add_mending(s.Vote("tag", corpus.choices, tuple(bias.tolist()), terms))
+    if terms and (inside := inside_tags(corpus)):
+        tag = s.Vote("tag", corpus.choices, tuple(bias.tolist()), terms)
+        terms += (writer.add_continuations(tag, inside),)
+        bias[list(inside.values())] -= _DECISIVE
     pooling: Literal["once", "sum"] = "once" if corpus.votes_once else "sum"
     readout = s.Scores(tuple(bias.tolist()), terms, tables.unit, pooling)
     return _program(corpus, writer.finish(), readout)
@@ -106,21 +116,27 @@ class _Writer:
             terms.append(s.Weights((name,), (((1,), ((label, _DECISIVE),)),)))
         return tuple(terms)
 
-    def add_mending(self, tag: s.Vote) -> tuple[s.Term, ...]:
-        """Votes that turn an I- tag into its B- tag, where no entity of its type has begun."""
-        opening = openers(self.corpus)
-        if not opening or not tag.terms:
-            return ()
-        types = {choice: choice[2:] or "entity" for choice in tag.choices if choice != OUTSIDE}
+    def add_continuations(self, tag: s.Vote, inside: Mapping[str, int]) -> s.Term:
+        """Votes that allow an I- tag, which the bias forbids, after an entity of its type.
+
+        An entity is open from its B- tag on. The readout can differ from `tag` only where that is
+        a stray I- tag, which opens nothing, so its own sequence is always valid.
+        """
+        tags = [choice for choice in tag.choices if choice != OUTSIDE]
+        types = {each: entity_type(each) for each in tags}
         self.variables[tag.name] = tag
         self.variables["entity"] = s.Table.of("entity", tag.name, types, OUTSIDE)
-        before = self._shifted("entity", -1)
-        self.variables["begins"] = s.Formula("begins", "entity", "!=", before)
-        rows = tuple(
-            ((1, inside), ((tag.choices.index(opener), _DECISIVE),))
-            for inside, opener in opening.items()
+        self.variables["role"] = s.Table.of("role", tag.name, {t: t[0] for t in tags}, OUTSIDE)
+        self.variables["same_entity"] = s.Formula(
+            "same_entity", "entity", "==", self._shifted("entity", -1)
         )
-        return (s.Weights(("begins", tag.name), rows),)
+        moves = {(0, "B", 0): 1, (0, "B", 1): 1, (1, "I", 0): 0, (1, OUTSIDE, 0): 0}
+        self.variables["is_open"] = s.Scan.of("is_open", ("role", "same_entity"), moves, start=0)
+        self.variables["open_entity"] = s.Choose(
+            "open_entity", "is_open", "entity", Symbol(OUTSIDE)
+        )
+        rows = tuple(((kind,), ((label, _DECISIVE),)) for kind, label in inside.items())
+        return s.Weights((self._shifted("open_entity", -1),), rows)
 
     def add_classes(self, rows: Rows, tables: Tables, form: Form) -> None:
         model = tables.model

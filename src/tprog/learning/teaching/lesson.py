@@ -77,6 +77,7 @@ class _Given:
     texts: Sequence[str]
     name: str | None = None
     layout: Layout | None = None
+    marks: syntax.Marks | None = None
 
 
 def teach(
@@ -102,6 +103,8 @@ def _teach(
     parts = dict(given.parts)
     first = next(iter(parts.values()), None)
     inputs = _read_unlabelled(settings.unlabelled, read, monitor)
+    if given.marks:
+        inputs = [given.marks.split(each) if isinstance(each, str) else each for each in inputs]
     texts = [each for each in inputs if isinstance(each, str)]
     tokenizer = first.tokenizer if first else read.tokenize or tokenizer_for_text(texts)
     model = open_model(settings.teacher, monitor)
@@ -139,7 +142,9 @@ def _teach(
     name = given.name or _name_of(settings.unlabelled)
     data_hash = fingerprint(train, valid, parts.get("test"))
     layout = given.layout or Layout()
-    widened = Splits(problem, parts.get("test"), None, (), name, data_hash, layout=layout)
+    widened = Splits(
+        problem, parts.get("test"), None, (), name, data_hash, layout=layout, marks=given.marks
+    )
     count = len(rest) + len(cut_out.get("valid", ()))
     return Lesson(settings.record()["teacher"], widened, count, compared, accuracy, stands_in)
 
@@ -151,7 +156,7 @@ def _of_splits(splits: Splits) -> _Given:
     if splits.problem.is_unsplit:
         del parts["valid"]
     present = {name: part for name, part in parts.items() if part}
-    return _Given(present, splits.texts, splits.name, splits.layout)
+    return _Given(present, splits.texts, splits.name, splits.layout, splits.marks)
 
 
 def _without_source(held_out: Mapping[str, Any], read: ReadOptions, monitor: Monitor) -> _Given:
