@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tprog.data.builtin.tasks import TASKS
+from tprog.experiments.papers import EXPERIMENTS
 
 TPROG = [sys.executable, "-m", "tprog"]
 GOAL = 0.999
@@ -27,6 +28,7 @@ class Run:
     seconds: float
     megabytes: float
     metrics: dict
+    physical_lines: int
 
     @property
     def accuracy(self) -> float:
@@ -53,7 +55,9 @@ def timed(command: list[str]) -> tuple[float, float]:
 def learn(*arguments: object) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         seconds, megabytes = timed([*TPROG, "learn", *map(str, arguments), "-q", "-o", folder])
-        return Run(seconds, megabytes, json.loads(Path(folder, "metrics.json").read_text()))
+        metrics = json.loads(Path(folder, "metrics.json").read_text())
+        program = Path(folder, "program.py").read_text(encoding="utf-8")
+        return Run(seconds, megabytes, metrics, len(program.splitlines()))
 
 
 def race() -> None:
@@ -110,7 +114,21 @@ def tasks(names: list[str], method: str, seeds: list[int]) -> None:
         for seed in seeds:
             run = learn(name, "--method", method, "--seed", seed)
             verified = (run.metrics["verified"] or {}).get("summary", "")
-            print(f"{name:12}{method:5}seed {seed:<4}{run}  {verified}", flush=True)
+            remark = verified or beside_the_paper(run, name, method)
+            print(f"{name:12}{method:5}seed {seed:<4}{run}  {remark}", flush=True)
+
+
+def beside_the_paper(run: Run, task: str, method: str) -> str:
+    """Accuracies are compared at the paper's two decimals, and its lines are physical lines."""
+    for entry in EXPERIMENTS["table5"].entries:
+        if (entry.data.name, entry.method) == (task, method) and entry.published:
+            accuracy, lines = entry.published.values()
+            reached = round(100 * run.accuracy, 2) >= accuracy and run.physical_lines < lines
+            return (
+                f"{run.physical_lines:5} physical lines; the paper: {accuracy:6.2f}% in {lines:4}: "
+                f"{'reached' if reached else 'NOT reached'}"
+            )
+    return ""
 
 
 def main() -> None:
@@ -124,7 +142,7 @@ def main() -> None:
     parts["tasks"] = lambda: tasks(given.tasks, given.method, given.seeds)
     # Compiling happens once on a machine, so it is kept out of the figures.
     learn("sort", "--max-length", 3)
-    learn("sort", "--max-length", 3, "--method", "atp", "--steps", 1)
+    learn("sort", "--max-length", 3, "--method", "atp", "--steps", 1, "--restarts", 1, "--refine")
     for name in given.parts:
         parts[name]()
 

@@ -55,6 +55,7 @@ class NetworkMetrics(Struct, frozen=True):
     relaxed_accuracy: float
     discretising_loss: float
     sparsity: float
+    refining_gain: float = 0
 
 
 class TeacherMetrics(Struct, frozen=True):

@@ -45,6 +45,8 @@ def print_summary(result: Result, folder: Path) -> None:
             f"The relaxed network scored {percent(network.relaxed_accuracy)} on validation; "
             f"discretising changed that by {-100 * network.discretising_loss:+.2f} points."
         )
+        if network.refining_gain:
+            remarks.append(f"Refining then added {100 * network.refining_gain:.2f} points.")
     sizes = (
         _counted(metrics.lines, "line", "lines"),
         _counted(metrics.variables, "variable", "variables"),

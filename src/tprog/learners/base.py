@@ -28,7 +28,8 @@ class Training(Struct, frozen=True):
 
     `options` are the network's, with every default filled in. `relaxed_accuracy` is on validation,
     before discretising. `loss` lists (step, mean training loss). `sparsity` is the share of sampled
-    weights of discrete choices that were nearly zero, averaged over training.
+    weights of discrete choices that were nearly zero, averaged over training. `refining_gain` is
+    the accuracy on validation that was added after discretising.
     """
 
     options: dict[str, Any]
@@ -36,6 +37,7 @@ class Training(Struct, frozen=True):
     loss: list[tuple[int, float]]
     seconds_per_step: float
     sparsity: float
+    refining_gain: float = 0
 
 
 class HeldOut(Struct, frozen=True):

@@ -306,8 +306,9 @@ def _with_training(metrics: Metrics, shortlist: Shortlist) -> Metrics:
         options=training.options,
         restart_accuracies=[each.valid.accuracy for each in restarts],
         relaxed_accuracy=training.relaxed_accuracy,
-        discretising_loss=training.relaxed_accuracy - best.valid.accuracy,
+        discretising_loss=training.relaxed_accuracy - best.valid.accuracy + training.refining_gain,
         sparsity=training.sparsity,
+        refining_gain=training.refining_gain,
     )
     return structs.replace(
         metrics, seconds_per_step=training.seconds_per_step, loss=training.loss, network=network

@@ -103,6 +103,10 @@ class Options(Struct, frozen=True, kw_only=True):
     restarts: Annotated[
         int | None, Option(Whole(1, 10**5), NETWORK, "At most so many restarts.")
     ] = None
+    refine: Annotated[
+        bool | None,
+        Option(Switch(), NETWORK, "Search on from the best restarts. [default: unless --steps]"),
+    ] = None
     window: Annotated[
         int | None, Option(Whole(1, 2**16), NETWORK, "Tokens a network sees at once.")
     ] = None

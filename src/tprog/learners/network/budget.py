@@ -15,12 +15,19 @@ _RESTART_WORK = 1.2e11
 _TEXT_RESTART_WORK = 1.1e12
 _TEXT_RESTARTS = 2
 _RESTARTS = 6
+# Where the best restarts are refined, that takes the place of most of the others.
+_RESTARTS_BEFORE_REFINING = 2
 _MOST_RESTARTS = 64
 _STEPS_PER_LOGIT = 2
 _LEAST_STEPS = 1500
 _MOST_STEPS = 6000
 _CLASSIFIER_EPOCHS = 6
 _TAGGER_EPOCHS = 20
+REFINED_RESTARTS = 2
+REFINING_ROUNDS = 20
+# Refining holds a position in a bit, a numerical MLP's step in two units, and a sum in 32 bits.
+_MOST_REFINED_VALUES = 32
+_MOST_REFINED_SUM = 2**16
 
 
 def work_per_position(a: Architecture, length: float) -> float:
@@ -56,16 +63,30 @@ def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any])
         batch_size = given.get("batch_size", 64 if wanted * 64 * per_example < restart_work else 32)
     per_step = per_example * batch_size
     steps = given.get("steps", int(max(min(wanted, restart_work / per_step), _LEAST_STEPS)))
+    is_default = "steps" not in given and given.get("optimizer") != "published"
+    refine = given.get("refine", is_default and not why_not_refine(a))
+    allowed = _RESTARTS_BEFORE_REFINING if refine else _RESTARTS
     # An even number keeps two cores busy to the end.
-    affordable = 2 * int(_RESTARTS * restart_work / (steps * per_step) / 2)
+    affordable = 2 * int(allowed * restart_work / (steps * per_step) / 2)
     return {
         "batch_size": batch_size,
         "steps": steps,
         "restarts": min(max(affordable, 2), most_restarts),
+        "refine": refine,
         "optimizer": "tuned",
         "learning_rate": 0.05,
         "temperature": (1.5, 0.05),
     }
+
+
+def why_not_refine(a: Architecture) -> str | None:
+    if a.embeddings or a.classifies or a.count_categories:
+        return "works only on a network that labels each symbol, under --method tp, atp or score"
+    if max(a.cardinality, a.labels) > _MOST_REFINED_VALUES:
+        return f"allows at most {_MOST_REFINED_VALUES} labels, and that --cardinality"
+    if a.sums and a.length**a.layers > _MOST_REFINED_SUM:
+        return f"cannot hold {a.layers} layers of sums over {a.length} positions"
+    return None if a.groups else "needs a head or an MLP"
 
 
 def check_sums(a: Architecture) -> None:

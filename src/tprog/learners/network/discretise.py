@@ -96,6 +96,7 @@ class _Reader:
         largest = max(max(-low, high) for low, high in ranges)
         # Fine enough that rounding a weight barely moves its product with the largest number.
         scale = 10 ** min(max(3, math.ceil(math.log10(100 * largest))), 16 - len(str(largest)))
+        scale = _least_exact_scale(np.vstack([weights, weights[-a.numbers :] / a.grid]), scale)
         bias, *slopes = weights[-a.numbers :] * scale
         tables = (weights[: -a.numbers] * scale).reshape(a.categories, a.cardinality, a.labels)
         terms: list[s.Term] = [
@@ -133,20 +134,14 @@ class _Reader:
         return s.Selector(query.name, key.name, predicate, "upto" if self.a.causal else "all")
 
     def _head(self, name: str, own: Own) -> None:
-        by_score = self.a.attention == "score"
-        if self.a.attention == "uncertainty":
-            # Cold attention equals its reference, so the gate sees a divergence of 0.
-            by_score = _perceptron(own, np.zeros((1, 1)))[0, 0] < 0
+        selector = self._selector(own, attends_by_score(self.a, own))
         value = self._reads(own)[2]
-        self._add(s.Attend(name, self._selector(own, by_score), value.name), value.index)
+        self._add(s.Attend(name, selector, value.name), value.index)
 
     def _sum(self, name: str, own: Own) -> None:
         a = self.a
         value = self.numbers[own["value"].argmax()]
-        offsets = np.zeros(a.length, int)
-        if a.position_aware:
-            encoding = own["position"] + a.sinusoids()[(len(self.numbers) - 1) % a.sums]
-            offsets = np.rint(encoding[:, 0] * a.grid).astype(int)
+        offsets = position_offsets(a, own, (len(self.numbers) - 1) % a.sums)
         added: str | None = value
         if value == ONES:
             added = (
@@ -175,20 +170,25 @@ class _Reader:
         left = [first.index[key[0]] for key in keys]
         right = [second.index[key[-1]] for key in keys]
         one_hot = np.eye(self.a.cardinality)
-        answers = _perceptron(own, np.hstack([one_hot[left], one_hot[right]])).argmax(1).tolist()
+        answers = perceptron(own, np.hstack([one_hot[left], one_hot[right]])).argmax(1).tolist()
         rows = dict(zip(keys, answers, strict=True))
         table = s.Table.of(name, [source.name for source in sources], rows, _commonest(rows))
         self._add(table, {c: c for c in sorted(set(answers))})
 
     def _numerical_mlp(self, name: str, own: Own) -> None:
         read = [self.numbers[i] for i in own["reads"].argmax(axis=-1)]
+        factor = _common_direction(own["hidden"])
+        if factor is not None and len(set(read) - {ONES}) == 2:
+            # One input takes a short list of intervals, where two would take a grid.
+            read = [ONES, self._combination(name, factor, *read)]
+            own = own | {"hidden": own["hidden"] * np.array([[0], [1], [1]])}
         inputs = tuple(dict.fromkeys(number for number in read if number != ONES)) or (ONES,)
 
         def decide(points: np.ndarray) -> np.ndarray:
             values = dict(zip(inputs, points.T / self.a.grid, strict=True))
             x = np.stack([np.ones(len(points)) if n == ONES else values[n] for n in read], axis=1)
             parts = np.array_split(x, len(x) // 16_384 + 1)
-            return np.concatenate([_perceptron(own, part).argmax(axis=1) for part in parts])
+            return np.concatenate([perceptron(own, part).argmax(axis=1) for part in parts])
 
         ranges = self._ranges(inputs)
         if math.prod(high - low + 1 for low, high in ranges) <= MAX_CELLS:
@@ -199,6 +199,16 @@ class _Reader:
         table = tabulate(name, inputs, decide, points)
         self._add(table, {c: c for c in range(self.a.cardinality) if c in table.cells})
 
+    def _combination(self, name: str, factor: int, first: str, second: str) -> str:
+        """The variable that is `factor * first + second`."""
+        if not factor:
+            return second
+        if abs(factor) > 1:
+            self.variables.append(s.Formula(f"{name}_multiple", first, "*", abs(factor)))
+            first = self.variables[-1].name
+        self.variables.append(s.Formula(f"{name}_input", second, "+" if factor > 0 else "-", first))
+        return self.variables[-1].name
+
     def _computing(self, names: Sequence[str]) -> Program:
         needed = needed_by(self.variables, names)
         return self.frame.replace(variables=[v for v in self.variables if v.name in needed])
@@ -208,10 +218,40 @@ class _Reader:
         return [ranges[name] for name in names]
 
 
-def _perceptron(own: Own, x: np.ndarray) -> np.ndarray:
+def attends_by_score(a: Architecture, head: Own) -> bool:
+    if a.attention != "uncertainty":
+        return a.attention == "score"
+    # Cold attention equals its reference, so the gate sees a divergence of 0.
+    return bool(perceptron(head, np.zeros((1, 1)))[0, 0] < 0)
+
+
+def position_offsets(a: Architecture, own: Own, index: int) -> np.ndarray:
+    """What a layer's numerical head `index` adds to its value at each position, on the grid."""
+    if not a.position_aware:
+        return np.zeros(a.length, int)
+    return np.rint((own["position"] + a.sinusoids()[index])[:, 0] * a.grid).astype(int)
+
+
+def perceptron(own: Own, x: np.ndarray) -> np.ndarray:
     hidden = own["hidden"].astype(float)
     output = own["output"].astype(float)
     return np.maximum(x @ hidden[:-1] + hidden[-1], 0) @ output[:-1] + output[-1]
+
+
+def _least_exact_scale(weights: np.ndarray, most: int) -> int:
+    """The least power of ten that makes all the weights whole, if one below `most` does."""
+    for scale in (10**power for power in range(len(str(most)) - 1)):
+        if (np.float32(np.rint(weights * scale) / scale) == np.float32(weights)).all():
+            return scale
+    return most
+
+
+def _common_direction(hidden: np.ndarray) -> int | None:
+    """The whole number f, if an MLP of the numbers x and y sees nothing but f * x + y."""
+    first, second, _ = hidden
+    widest = np.abs(second).argmax()
+    factor = round(first[widest] / second[widest]) if second[widest] else 0
+    return factor if (first == factor * second).all() else None
 
 
 def _integers(values: np.ndarray) -> list:

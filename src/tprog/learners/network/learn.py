@@ -1,9 +1,10 @@
-"""The network's entry point: plan, train several restarts, and read a program from each."""
+"""The network's entry point: plan, train several restarts, and refine the best."""
 
 import msgspec
 
 from tprog.data.dataset import Problem
 from tprog.learners.base import NO_CONTEXT, Candidate, Context, Training
+from tprog.learners.network.refining import refine_best
 from tprog.learners.network.restarts import train_restarts
 from tprog.learners.network.training import Trained, plan
 from tprog.settings import Options, Settings
@@ -17,6 +18,10 @@ def learn(
     options = Options(**{"method": settings.method, **context.network_defaults, **settings.network})
     planned = plan(problem, options, context.vectors, settings.init, monitor, context.workers.local)
     restarts = train_restarts(planned, settings.seed, context.workers, context.checkpoints, monitor)
+    if planned.options.refine and not monitor.should_stop():
+        restarts = refine_best(
+            planned, settings.seed, restarts, context.workers, context.checkpoints, monitor
+        )
     return [_candidate(trained, planned.options) for trained in restarts]
 
 
@@ -27,5 +32,6 @@ def _candidate(trained: Trained, options: Options) -> Candidate:
         loss=trained.loss,
         seconds_per_step=trained.seconds_per_step,
         sparsity=trained.sparsity,
+        refining_gain=trained.refining_gain,
     )
     return Candidate(trained.program, training=training)

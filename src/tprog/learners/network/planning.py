@@ -137,6 +137,8 @@ def make_plan(
     chosen = budget.defaults(architecture, counts.total(), len(train), given) | chosen
     resolved = Options(**chosen)
     budget.check_sums(architecture)
+    if resolved.refine and (reason := budget.why_not_refine(architecture)):
+        raise TprogError(f"--refine {reason}. Leave it out.")
     if local:
         windows = len(train) + counts.total() // window
         budget.check_machine(architecture, resolved, windows, chosen["restarts"])

@@ -92,4 +92,4 @@ def _name(number: int) -> str:
 
 
 def _is_exact(trained: Trained | None) -> bool:
-    return trained is not None and trained.valid_accuracy == 1
+    return trained is not None and trained.is_exact

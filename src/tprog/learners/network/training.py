@@ -53,7 +53,8 @@ class Trained(Struct, frozen=True):
     Both accuracies are on validation: the program's, and that of the relaxed network that it
     was read from. Unless the restart is `finished`, the first is only its best snapshot's.
     `loss` lists (step, mean training loss). `sparsity` is the share of sampled weights of
-    discrete choices that were below 0.001, averaged over training.
+    discrete choices that were below 0.001, averaged over training. `parameters` are kept only for
+    refining, and `refining_gain` is the part of the accuracy that is owed to that.
     """
 
     program: Program
@@ -63,6 +64,12 @@ class Trained(Struct, frozen=True):
     seconds_per_step: float
     sparsity: float
     finished: bool
+    parameters: bytes = b""
+    refining_gain: float = 0
+
+    @property
+    def is_exact(self) -> bool:
+        return self.valid_accuracy == 1
 
 
 def plan(
@@ -278,6 +285,7 @@ class _Restart:
             seconds_per_step=history.seconds / max(steps, 1),
             sparsity=float(np.mean(history.sparsity or [0])),
             finished=finished,
+            parameters=best.astype("<f4").tobytes() if plan.options.refine else b"",
         )
 
     def _accuracy(

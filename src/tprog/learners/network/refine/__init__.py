@@ -1,0 +1,1 @@
+"""A local search on the hard network, which goes on from where gradient descent ends."""
