@@ -9,6 +9,7 @@ from typing import assert_never
 
 import numpy as np
 
+from tprog.learners.search import kernels
 from tprog.learners.search.enumeration import TermBank
 from tprog.learners.search.evaluator import TermEvaluator
 from tprog.learners.search.primitives import formula, hole, member, negate, number
@@ -252,7 +253,9 @@ def swap_from_bank(
         sketch = substitute(term, {part: gap})
         found = []
         for indices, values in bank.cheapest_blocks(config.replacements_screened, part.sort):
-            right = (probe.block(sketch, {gap: values})[cells] == wanted[:, None]).sum(axis=0)
+            block = np.ascontiguousarray(probe.block(sketch, {gap: values}))
+            right = np.zeros(block.shape[1], np.int16)
+            kernels.count_matches(block, cells, wanted, right)
             probe.budget.charge(calls=1, ns=1.5 * len(cells) * len(indices))
             found += [(-right[at], indices[at]) for at in np.flatnonzero(right >= right_before)]
         for _, index in sorted(found)[: config.replacements_tried]:

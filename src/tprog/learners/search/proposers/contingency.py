@@ -28,19 +28,23 @@ class ContingencyTable:
         if scorer.hides_a_limit(inputs):
             return None
         scorer.budget.charge(calls=10, ns=10 * len(scorer.cells) * (1 + len(inputs)))
-        cells = scorer.cells[where]
+        taken = np.flatnonzero(where)
+        cells = scorer.cells.take(taken)
         key = np.zeros(len(cells), np.int64)
         levels = []
         for term in inputs:
-            codes, its_levels = encode_levels(scorer.evaluator.values(term)[cells])
-            key = key * len(its_levels) + codes
+            codes, its_levels = encode_levels(scorer.evaluator.values(term).take(cells))
+            key *= len(its_levels)
+            key += codes
             levels.append(its_levels.astype(np.int64))
         shape = (*map(len, levels), scorer.goal.class_count)
         size = int(np.prod(shape, dtype=float))
         if not 0 < size <= scorer.config.tables.most_counts:
             return None
         scorer.budget.charge(ns=20 * size)
-        counts = np.bincount(key * shape[-1] + scorer.classes[where], minlength=size)
+        key *= shape[-1]
+        key += scorer.classes.take(taken)
+        counts = np.bincount(key, minlength=size)
         return cls(tuple(inputs), tuple(levels), counts.reshape(shape))
 
     @property
