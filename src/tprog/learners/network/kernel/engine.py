@@ -153,7 +153,7 @@ class KernelEngine:
         return losses.sum(axis=1), guesses
 
 
-def _run_side_by_side(runs: list[Callable[[int, int], None]], phases: int) -> None:
+def _run_side_by_side(runs: Sequence[Callable[[int, int], None]], phases: int) -> None:
     """Run each step's shards in a thread each. The first is this one, and does the rest too."""
     own, *others = runs
     done = 0

@@ -5,7 +5,7 @@ A block's shape must be known when compiling, so these loops are emitted as LLVM
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,7 @@ def _block(
 
 
 def _blocks(
-    builder: Any, outer: Any, inner: Any, shapes: dict[int, tuple[int, ...]]
+    builder: Any, outer: Any, inner: Any, shapes: Mapping[int, tuple[int, ...]]
 ) -> Iterator[tuple[list[Any], list[Any]]]:
     """Emit loops that cover `outer` by `inner` indices. The outer run's operands stay in cache."""
     for first in _runs(builder, outer, tuple(shapes)):

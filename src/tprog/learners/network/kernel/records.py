@@ -43,7 +43,7 @@ NET = np.dtype(
     + _fields(np.int64, "choices_end scores_end positions_end dense_end readout")
     # Addresses of flat vectors: `weights` are the parameters with choices sampled.
     + _fields(np.int64, "parameters weights gradients bias sinusoids")
-    # Addresses of activations. `scratch` holds one module's gradients, laid out as it saves.
+    # Addresses of activations. `scratch` holds what one module needs only as it runs.
     + _fields(np.int64, "stream stream_gradient saved scratch batch visible logits choices")
     # The address of the gradients of one group's reads.
     + _fields(np.int64, "read_gradients")

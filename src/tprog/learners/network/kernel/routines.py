@@ -59,7 +59,7 @@ def _fragment(*attributes: str, **options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
-_INTERNAL = LEAN | {
+_INTERNAL: dict[str, Any] = LEAN | {
     "no_cpython_wrapper": True,
     "no_rewrites": True,
     "pipeline_class": _FragmentCompiler,
