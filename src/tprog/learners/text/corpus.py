@@ -22,7 +22,7 @@ Source = Form | Literal["position", "guess"]
 LAST_POSITION = 2_000
 # A tagger reads all digits alike, unless this share of the tokens have some.
 _MOSTLY_WORDS = 0.3
-_ENOUGH_TEXTS = 1_000
+_ENOUGH_TEXTS = 3_000
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ _ENOUGH_TOKENS = 40_000
 _MAX_WORK = 1_500_000
 # Above this loss a task is hard: many answers are in doubt.
 HARD_LOSS = 0.1
+_FEW_TEXTS = 1_000
 # Logits are scores, in margins, times a sharpness in this range.
 _SHARPNESS = 0.5, 12.0
 
@@ -91,7 +92,7 @@ class CrossValidation:
 
     def is_noisy(self, loss: float) -> bool:
         """Whether models with about this loss differ mostly by chance."""
-        return self.corpus.is_scarce and loss > HARD_LOSS
+        return self.corpus.is_scarce and len(self.corpus.train) < _FEW_TEXTS and loss > HARD_LOSS
 
     def verdict(self, scores: Sequence[np.ndarray]) -> Verdict:
         """From each trial's (held, labels) scores."""
