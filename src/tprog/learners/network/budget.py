@@ -17,6 +17,7 @@ _TEXT_RESTARTS = 2
 _RESTARTS = 6
 # Where the best restarts are refined, that takes the place of most of the others.
 _RESTARTS_BEFORE_REFINING = 2
+_MOST_RESTARTS_BEFORE_REFINING = 4
 _MOST_RESTARTS = 64
 _STEPS_PER_LOGIT = 2
 _LEAST_STEPS = 1500
@@ -66,6 +67,9 @@ def defaults(a: Architecture, tokens: int, examples: int, given: dict[str, Any])
     is_default = "steps" not in given and given.get("optimizer") != "published"
     refine = given.get("refine", is_default and not why_not_refine(a))
     allowed = _RESTARTS_BEFORE_REFINING if refine else _RESTARTS
+    # Refining builds its chains around MLPs. Heads alone still depend on a lucky start.
+    if refine and (a.mlps or a.numerical_mlps):
+        most_restarts = _MOST_RESTARTS_BEFORE_REFINING
     # An even number keeps two cores busy to the end.
     affordable = 2 * int(allowed * restart_work / (steps * per_step) / 2)
     return {
