@@ -29,8 +29,8 @@ _DEAR_ROUNDS = 6
 _PLATEAU_ROUNDS = 4
 _PLATEAU_GAIN = 0.05
 # The readout is rounded to the fewest decimals that add no more than this share to the mistakes.
-_DECIMALS = (1, 2, 3)
-_ROUNDING_HARM = 0.002
+_DECIMALS = (1, 2, 3, 4)
+_ROUNDING_HARM = 0.005
 _SAVE_SECONDS = 10
 
 
