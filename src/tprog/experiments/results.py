@@ -23,7 +23,7 @@ def summarise(
     splits: Mapping[Data, Splits],
     outcomes: Mapping[str, Outcome],
 ) -> dict[str, Any]:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for entry in experiment.entries:
         problem = splits[entry.data].problem
         row = _summary(entry, protocol.cells(entry, problem), outcomes)

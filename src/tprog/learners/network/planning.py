@@ -182,7 +182,7 @@ def make_plan(
 
 def _schedule(chosen: dict[str, Any], recipe: Recipe) -> Schedule:
     schedule = Schedule(
-        *(chosen[name] for name in ("steps", "sampler", "temperature", "learning_rate")),
+        **{name: chosen[name] for name in ("steps", "sampler", "temperature", "learning_rate")},
         weight_decay=recipe.weight_decay,
     )
     return replace(schedule, boost=1, cooldown=0) if recipe.constant_rate else schedule
