@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -31,6 +32,8 @@ _PLATEAU_GAIN = 0.05
 # The readout is rounded to the fewest decimals that add no more than this share to the mistakes.
 _DECIMALS = (1, 2, 3, 4)
 _ROUNDING_HARM = 0.005
+# Pruning narrows the margin. That is worth it if no more than this share of the network is left.
+_MUCH_SMALLER = 0.6
 _SAVE_SECONDS = 10
 
 
@@ -38,22 +41,31 @@ class _StoppedError(Exception):
     """Leaves a round at once. Its work is lost, and a resumed search does it again."""
 
 
-class _State(msgspec.Struct):
-    """The search between two rounds. Networks are packed, and `losses` has one for each round.
+class _Rank(NamedTuple):
+    """Lower is better. Among networks that make no mistake, the loss shows the wider margin."""
 
-    `record` ranks the best: by mistakes on validation, then on the training data, then by size.
-    """
+    valid_mistakes: int
+    train_mistakes: int
+    valid_loss: float
+
+
+# No mistake, and so little loss, in nats, that new examples are unlikely to bring one.
+_CERTAIN = _Rank(0, 0, 0.1)
+
+
+class _State(msgspec.Struct):
+    """The search between two rounds. Networks are packed, and `losses` has one for each round."""
 
     current: list[bytes] = []
     best: list[bytes] = []
-    record: tuple[int, int, int] | None = None
+    record: _Rank | None = None
     best_round: int = 0
     losses: list[float] = []
 
     @property
     def is_done(self) -> bool:
         rounds = len(self.losses)
-        if rounds >= REFINING_ROUNDS or (self.record and not any(self.record[:2])):
+        if rounds >= REFINING_ROUNDS or (self.record and self.record < _CERTAIN):
             return True
         if rounds < _DEAR_ROUNDS + _PLATEAU_ROUNDS:
             return False
@@ -123,14 +135,18 @@ class _Search:
         """The best network, pruned if that does no harm, with its readout in few digits."""
         rng = np.random.default_rng([*self.seed, REFINING_ROUNDS])
         best = self._fit(self.unpacked(self.state.best), self.train)
+        rank = self._rank(best)
+        pruned = best
         # One module's going can make another needless.
         while True:
-            pruned = prune(best, self.train, _PRICES[1], rng)
-            if pruned.network.size() == best.network.size() or self._rank(pruned) > self._rank(
-                best
-            ):
-                return self._rounded(best)
-            best = pruned
+            smaller = prune(pruned, self.train, _PRICES[1], rng)
+            is_worse = self._rank(smaller)[:2] > rank[:2]
+            if is_worse or smaller.network.size() == pruned.network.size():
+                break
+            pruned = smaller
+        is_much_smaller = pruned.network.size() <= _MUCH_SMALLER * best.network.size()
+        is_as_sure = self._rank(pruned).valid_loss <= max(rank.valid_loss, _CERTAIN.valid_loss)
+        return self._rounded(pruned if is_much_smaller or is_as_sure else best)
 
     def save(self) -> None:
         if self.checkpoint:
@@ -161,18 +177,18 @@ class _Search:
             state.best_round = len(state.losses)
         state.losses.append(whole.loss)
 
-    def _rank(self, whole: Fit) -> tuple[int, int, int]:
-        network = whole.network
-        return self._fit(network, self.valid).mistakes(), whole.mistakes(), network.size()
+    def _rank(self, whole: Fit) -> _Rank:
+        valid = self._fit(whole.network, self.valid)
+        return _Rank(valid.mistakes(), whole.mistakes(), float(valid.trace.losses.sum()))
 
     def _rounded(self, whole: Fit) -> HardNetwork:
         """Short weights make a short program."""
         whole.drop_idle_weights()
-        allowed = (1 + _ROUNDING_HARM) * np.array(self._rank(whole))
+        allowed = (1 + _ROUNDING_HARM) * np.array(self._rank(whole)[:2])
         for decimals in _DECIMALS:
             network = whole.network.copy()
             network.readout[:] = network.readout.astype(float).round(decimals)
-            if (self._rank(self._fit(network, self.train)) <= allowed).all():
+            if (self._rank(self._fit(network, self.train))[:2] <= allowed).all():
                 return network
         return whole.network
 

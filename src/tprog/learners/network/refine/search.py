@@ -27,7 +27,7 @@ _SOUGHT = 0.5
 _QUICK_REFIT = 4
 _FULL_REFIT = 8
 # In nats. The price is this plus a share of the loss.
-_LEAST_PRICE = 1.0
+_LEAST_PRICE = 0.15
 # An edit must gain this share of the loss.
 _LEAST_EDIT = 5e-5
 # Once fitted, a new module seldom gains more than this many times what it promised.
