@@ -25,7 +25,7 @@ _MOST_STEPS = 6000
 _CLASSIFIER_EPOCHS = 6
 _TAGGER_EPOCHS = 20
 REFINED_RESTARTS = 2
-REFINING_ROUNDS = 20
+REFINING_ROUNDS = 28
 # Refining holds a position in a bit, a numerical MLP's step in two units, and a sum in 32 bits.
 _MOST_REFINED_VALUES = 32
 _MOST_REFINED_SUM = 2**16

@@ -27,8 +27,8 @@ _PRICES = (0.01, 0.001)
 _DEAR_ROUNDS = 6
 # The search ends once so many rounds together have lowered the loss by less than this share, or
 # twice as many have found no better network.
-_PLATEAU_ROUNDS = 4
-_PLATEAU_GAIN = 0.05
+_PLATEAU_ROUNDS = 6
+_PLATEAU_GAIN = 0.03
 # The readout is rounded to the fewest decimals that add no more than this share to the mistakes.
 _DECIMALS = (1, 2, 3, 4)
 _ROUNDING_HARM = 0.005
