@@ -8,6 +8,7 @@ from msgspec import to_builtins
 from tprog.data.sources import ReadOptions, load, load_for, load_splits
 from tprog.program.program import Provenance
 from tprog.support.errors import TprogError, TprogWarning
+from tprog.support.locking import locked
 
 ROWS = [(f"note {n} on the {['left', 'right'][n % 2]} side", "LR"[n % 2]) for n in range(16)]
 SIDES = [side for _, side in ROWS]
@@ -202,3 +203,10 @@ def test_a_built_in_name_that_is_also_a_path_is_pointed_out(write):
     with pytest.warns(TprogWarning, match=r"built-in one.*\./sort"):
         assert load("sort", ReadOptions(max_length=2)).dataset.kind == "tagging"
     assert load("./sort").dataset.targets == SIDES
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_folder_made_for_a_run_is_no_rival_to_a_built_in_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with locked(tmp_path / "sort"):
+        assert load("sort", ReadOptions(max_length=2)).dataset.kind == "tagging"

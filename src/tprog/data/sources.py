@@ -8,6 +8,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from tprog.program.values import Label, label_key
 from tprog.settings import ReadOptions, Settings, declared
 from tprog.support.errors import TprogError
 from tprog.support.garbage import collecting_seldom
+from tprog.support.locking import is_new_output
 from tprog.support.monitor import Monitor
 from tprog.support.preemption import essential
 
@@ -258,7 +260,8 @@ def _open(
 ) -> tuple[Origin, Spec | None]:
     source = single(source)
     check_format(options.format)
-    if isinstance(source, str) and source in (*TASKS, *CORPORA) and os.path.lexists(source):
+    is_built_in = isinstance(source, str) and source in (*TASKS, *CORPORA)
+    if is_built_in and os.path.lexists(source) and not is_new_output(Path(source)):
         monitor.warn(
             f"{source} is taken for the built-in one. For the file or folder here, write ./{source}"
         )
