@@ -14,7 +14,7 @@ from support.written import FRAMED, SENTIMENT, SORT, WRITTEN, sorting
 
 from tprog.export.python import count_lines, to_python
 from tprog.program import syntax as s
-from tprog.program.program import Provenance
+from tprog.program.program import Program, Provenance
 from tprog.program.text import TOKENIZERS
 
 pytestmark = pytest.mark.filterwarnings("ignore:this program was not learned on")
@@ -44,6 +44,20 @@ def test_idioms_and_their_near_misses_agree_with_the_interpreter():
         inputs = random_inputs(program, seed, 8)
         run = load(program)["run"]
         assert [outcome(run, tokens) for tokens in inputs] == interpreted(program, inputs), seed
+
+
+@pytest.mark.parametrize("kind", ["tagging", "classification"])
+def test_votes_from_the_first_token_are_cast_on_empty_input_too(kind):
+    first = s.Attend("first", s.Selector(1, "position", s.Relation("==")), "token")
+    program = Program(
+        variables=[s.Token("token", ("a", "b")), s.Position("position"), first],
+        readout=s.Scores((0, 0), (s.Weights.of("first", {"a": (0, 1)}),)),
+        labels=("x", "y"),
+        kind=kind,
+    )
+    inputs = [[], ["a", "b"]]
+    run = load(program)["run"]
+    assert [outcome(run, tokens) for tokens in inputs] == interpreted(program, inputs)
 
 
 def test_lines_are_at_most_100_wide():

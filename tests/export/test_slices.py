@@ -46,6 +46,8 @@ def drawn(rng):
     variables.append(s.Attend("item", place, "token"))
     pieces = [s.Piece((s.Cell("token", flag),)) for flag in ("both", *flags)]
     pieces += [s.Piece((s.Cell(value),), once=True) for value in ("item", Symbol("]"))]
+    cells = [s.Cell("token", "cuts_so_far"), s.Cell("token", "is_left"), s.Cell(Symbol("]"))]
+    pieces.append(s.Piece(tuple(rng.choices(cells, k=3)), once=True))
     return transducer(variables, rng.sample(pieces, rng.randint(1, 3)), rng.choice(((1,), ("1",))))
 
 

@@ -95,16 +95,19 @@ class Output:
     def _once(self, piece: s.Piece) -> Expr:
         runs: list[Code] = []
         test = None
+        follows_plain = False
         for cell in piece.cells:
             label, test = self._read(cell, once=True)
             run = self._run_of(cell, label, once=True)
+            is_plain = test is None and not self._repeats(cell)
             if test is not None:
                 choice = [run, f"if {test.within(Binding.OR)}", "else []"]
                 runs.append(Group("(", choice, ")", separator=""))
-            elif runs and flat(runs[-1]).endswith("]") and not self._repeats(cell):
+            elif is_plain and follows_plain:
                 runs[-1] = f"{flat(runs[-1])[:-1]}, {label}]"
             else:
                 runs.append(run)
+            follows_plain = is_plain
         if len(runs) == 1 and test is not None:
             return Expr(flat(runs[0])[1:-1], Binding.CONDITIONAL)
         terms = [*runs[:1], *(prefixed("+ ", run) for run in runs[1:])]

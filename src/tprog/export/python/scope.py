@@ -224,7 +224,7 @@ class Scope:
         program = self.program
         if program.marker_count:
             return True
-        if program.kind == "classification" and isinstance(program.readout, s.Scores):
+        if isinstance(program.readout, s.Scores):  # it counts the votes of empty input too
             return False
         self.needs_a_token = True
         return True
