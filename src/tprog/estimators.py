@@ -70,7 +70,11 @@ class _ProgramEstimator(BaseEstimator):
         sequences = [TOKENIZERS[tokenizer](x) if isinstance(x, str) else x for x in inputs]
         if kind == "tagging":
             _check_lengths(sequences, targets)
-        self.result_ = learn(Dataset(kind, sequences, targets, tokenizer), **self._keywords())
+        keywords = self._keywords()
+        # `predict` must split texts just as they were split here, so `learn` may not choose anew.
+        if self.tokenize or any(isinstance(x, str) for x in inputs):
+            keywords.setdefault("tokenize", tokenizer)
+        self.result_ = learn(Dataset(kind, sequences, targets, tokenizer), **keywords)
         self.program_ = self.result_.program
         self.metrics_ = self.result_.metrics
         self.classes_ = classes
@@ -80,7 +84,7 @@ class _ProgramEstimator(BaseEstimator):
         """The parameters as keywords of `learn`, which checks them."""
         names = _ProgramEstimator().get_params()  # a subclass may have others of its own
         keywords = {name: getattr(self, name) for name in names}
-        del keywords["tokenize"]  # `learn` is given tokens
+        del keywords["tokenize"]  # `_learn` settles it
         options = keywords.pop("options") or {}
         for name in options:
             if name in keywords:

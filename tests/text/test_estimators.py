@@ -99,6 +99,13 @@ def test_a_tagger_cross_validates_and_keeps_label_types(prose):
     assert tagger.predict_proba([["in", "Atlantis"]])[0].argmax(axis=1).tolist() == [0, 1]
 
 
+def test_a_tagger_splits_texts_in_predict_as_in_fit(prose):
+    examples = [(" ".join([*tokens, "."]), [*tags, "O"]) for tokens, tags in prose.sentences(40)]
+    texts, tags = zip(*examples, ("in Oslo Inc.", ["O", "B-LOC", "O"]), strict=True)
+    tagger = ProgramTagger().fit(texts, tags)
+    assert list(map(len, tagger.predict(texts))) == list(map(len, tags))
+
+
 @pytest.mark.parametrize(
     ("estimator", "inputs", "labels", "message"),
     [

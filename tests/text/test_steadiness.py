@@ -6,7 +6,9 @@ import random
 import pytest
 
 import tprog
+from tprog.api.options import with_tokenizer
 from tprog.program import syntax as s
+from tprog.settings import ReadOptions
 from tprog.support.errors import TprogError, TprogWarning
 
 
@@ -167,3 +169,6 @@ def test_a_tagger_splits_raw_text_as_its_data_was_split(prose):
     assert program.tokenize(text) == module["tokenize"](text) == tokens
     assert program.entities(text) == module["entities"](text) == [(20, 24, "LOC")]
     assert program.tokenize("Dr. Who left .") == ["Dr.", "Who", "left", "."]
+    assert program.score(examples, tokenize="words")["accuracy"] > 0.9
+    unmarked = with_tokenizer(program, ReadOptions(tokenize="whitespace"))
+    assert unmarked.tokenize(text) == text.split()

@@ -18,8 +18,9 @@ _FOR_FILES = ("label_case", "multi_label", "label_names")
 
 def with_tokenizer(program: P, options: ReadOptions) -> P:
     """The program, splitting text as `options` say if they do."""
-    same = options.tokenize in (None, program.tokenizer)
-    return program if same else program.replace(tokenizer=options.tokenize)
+    if options.tokenize is None or (options.tokenize == program.tokenizer and not program.marks):
+        return program
+    return program.replace(tokenizer=options.tokenize, marks=None)
 
 
 def with_threshold(program: P, options: Mapping[str, Any]) -> tuple[P, dict[str, Any]]:
