@@ -114,7 +114,7 @@ def _extent(checked: Checked, has_test: bool) -> str:
     caveat = "" if has_test else " Validation helped to choose it, so it is no independent test."
     match checked.how:
         case "proof" | "exhaustive":
-            return f"Checked on all inputs {inputs}."
+            return f"Checked on all {'such ' if checked.restricted else ''}inputs {inputs}."
         case "sample":
             return f"Checked on a sample of inputs {inputs}."
         case "held-out":
