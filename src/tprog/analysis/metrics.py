@@ -55,7 +55,7 @@ class NetworkMetrics(Struct, frozen=True):
     relaxed_accuracy: float
     discretising_loss: float
     sparsity: float
-    refining_gain: float = 0
+    refining_gain: float | UnsetType = UNSET
 
 
 class TeacherMetrics(Struct, frozen=True):

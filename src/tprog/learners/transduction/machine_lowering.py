@@ -1,7 +1,7 @@
 """From a finite-state transducer to a scan, and tables of what each move emits."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import chain, count, product
 from math import inf
 from typing import Any
 
@@ -91,11 +91,11 @@ def _cells(
 
     def table(noun: str, rows: Mapping[s.Key, Value], default: Value) -> str:
         wish = f"{verb}_{noun}"
-        taken = sum(variable.name.startswith(wish) for variable in variables)
-        variables.append(
-            s.Table.of(f"{wish}_{taken + 1}" if taken else wish, inputs, rows, default)
-        )
-        return variables[-1].name
+        taken = {variable.name for variable in variables}
+        names = chain([wish], (f"{wish}_{number}" for number in count(2)))
+        name = next(name for name in names if name not in taken)
+        variables.append(s.Table.of(name, inputs, rows, default))
+        return name
 
     slots = {key: _slots(chunk) for key, chunk in chunks.items()}
     for slot in sorted(set().union(*slots.values())):
