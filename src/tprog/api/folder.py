@@ -34,11 +34,10 @@ _ENDING_BYTES = 200
 P = TypeVar("P", bound=Program)
 
 
-def write_result(folder: Path, program: Program, records: Mapping[str, dict[str, Any]]) -> None:
-    """Replace the folder's result. The caller holds its lock."""
-    from tprog.export.python import to_python
-
-    script = to_python(program)
+def write_result(
+    folder: Path, program: Program, script: str, records: Mapping[str, dict[str, Any]]
+) -> None:
+    """Replace the folder's result. `script` is `program.py`. The caller holds the lock."""
     checksums = {"model": model_checksum(program), "program": _checksum(script.encode())}
     contents = {SCRIPT_FILE: script, MODEL_FILE: to_json(program, checksums)}
     for name, record in records.items():

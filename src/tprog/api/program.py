@@ -166,7 +166,7 @@ class Program(BareProgram, frozen=True):
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write `program.py` and `model.json`, in place of any result in the folder."""
         with locked(Path(folder)):
-            write_result(Path(folder), self, {})
+            write_result(Path(folder), self, self.to_python(), {})
 
     def __repr__(self) -> str:
         return (

@@ -21,6 +21,7 @@ from tprog.data.dataset import Problem
 from tprog.data.scores import headline
 from tprog.data.sources import Splits, load_splits
 from tprog.data.vectors import check_vectors
+from tprog.export.python import count_lines, to_blocks
 from tprog.learners.suitability import why_not_update
 from tprog.learning.checkpoints import Checkpoints, check_same_run, differing_fields
 from tprog.learning.output import OutputFolder
@@ -117,8 +118,12 @@ class _Job:
             program.provenance, settings=self.record, notes=notes, reading=reading
         )
         program = Program._of(program.replace(provenance=about))
-        fields = msgspec.structs.replace(metrics, model_checksum=model_checksum(program)).to_dict()
-        return Result(program, fields, _evidence(program, self.splits, metrics))
+        printed = to_blocks(program)
+        metrics = msgspec.structs.replace(
+            metrics, lines=count_lines(printed.text()), model_checksum=model_checksum(program)
+        )
+        evidence = _evidence(program, self.splits, metrics)
+        return Result(program, metrics.to_dict(), evidence, (program, printed))
 
 
 def _load_or_teach(
@@ -194,7 +199,8 @@ def _with_evidence(result: Result, monitor: Monitor) -> Result:
     if evidence is not None:
         return replace(result, _evidence=evidence)
     monitor.warn("There was no time to gather the examples and errors that a report shows.")
-    return Result(result.program, result.metrics | {"stopped_by": monitor.stopped_by})
+    metrics = result.metrics | {"stopped_by": monitor.stopped_by}
+    return replace(result, metrics=metrics, _evidence=None)
 
 
 def _better_saved(folder: Path, job: _Job, result: Result) -> Result | None:

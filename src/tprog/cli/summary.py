@@ -8,7 +8,6 @@ from msgspec import UNSET, to_builtins
 from tprog.analysis.metrics import FrontPoint, LearnerRecord, read_metrics
 from tprog.api import Result
 from tprog.cli.display import print_code, print_scores, print_table, print_thresholds
-from tprog.export.python import to_blocks
 from tprog.export.python.blocks import PythonFile
 from tprog.program.claims import checks
 from tprog.program.describe import percent
@@ -27,7 +26,7 @@ _LEARNERS = {"search": "The search", "text": "The text learner", "network": "The
 def print_summary(result: Result, folder: Path) -> None:
     metrics = read_metrics(result.metrics)
     about = result.program.provenance
-    _print_program(to_blocks(result.program), folder / "program.py")
+    _print_program(result._blocks(), folder / "program.py")
     print()
     if len(metrics.front) > 1:
         _print_front(metrics.front)

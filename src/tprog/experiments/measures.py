@@ -6,7 +6,7 @@ from typing import Any
 from tprog.analysis.metrics import Metrics
 from tprog.data.dataset import Dataset
 from tprog.data.scores import Scores, score
-from tprog.export.python import to_python
+from tprog.export.python import count_lines, to_python
 from tprog.program.program import Program
 
 Predict = Callable[[Sequence[Sequence[str]]], list[Any]]
@@ -34,10 +34,11 @@ def score_measures(predict: Predict, test: Dataset) -> dict[str, float]:
 
 def size_measures(program: Program, metrics: Metrics) -> dict[str, float]:
     """The published "Lines" follow a file's physical lines, blank ones and comments included."""
+    script = to_python(program)
     return {
         "loc": metrics.loc,
-        "lines": metrics.lines,
-        "physical_lines": to_python(program).count("\n"),
+        "lines": count_lines(script),
+        "physical_lines": script.count("\n"),
         "entries": metrics.entries,
     }
 

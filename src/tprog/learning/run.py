@@ -13,7 +13,6 @@ from tprog.data.builtin.oracle import FunctionOracle
 from tprog.data.dataset import FEW_EXAMPLES, Dataset
 from tprog.data.scores import Scores
 from tprog.data.sources import Splits
-from tprog.export.python import count_lines, to_python
 from tprog.learners.base import HeldOut
 from tprog.learning import extent
 from tprog.learning.checkpoints import Checkpoints
@@ -53,7 +52,10 @@ def learn_program(
     monitor: Monitor,
     started: float | None = None,
 ) -> tuple[Program, Metrics]:
-    """The program and the contents of `metrics.json`. `started` is from `time.monotonic`."""
+    """The program and its metrics, but for `lines`, which are counted where it is printed.
+
+    `started` is from `time.monotonic`.
+    """
     started = time.monotonic() if started is None else started
     if settings.method == "search" and settings.network:
         unused = ", ".join(map(as_flag, settings.network))
@@ -265,7 +267,6 @@ def _metrics(
         verified=verified,
         checked=program.provenance.checked,
         counterexamples_added=tested.added,
-        lines=count_lines(to_python(program)),
         loc=chosen.loc,
         variables=len(program.variables),
         entries=entries(program),
