@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 # Of --time, what is kept for scoring and saving: this share, and at most so many seconds.
 _RESERVED_SHARE = 0.1
 _RESERVED_SECONDS = 5
+# The same share again, up to so many seconds, stands for the start-up before the clock began.
+_STARTING_SECONDS = 0.7
 # After a slow function, learning gets so many seconds if it can, by overrunning at most so many.
 _LEAST_LEARNING = 2.5
 _MOST_OVERRUN = 0.7
@@ -56,8 +58,10 @@ def run(
     """`sources` are those of the training, validation and test data."""
     started = time.monotonic()
     if settings.time is not None:
-        monitor.limit_time(settings.time - min(settings.time * _RESERVED_SHARE, _RESERVED_SECONDS))
-        monitor.grace = max(monitor.grace, settings.time * _RESERVED_SHARE)
+        share = settings.time * _RESERVED_SHARE
+        reserved = min(share, _RESERVED_SECONDS) + min(share, _STARTING_SECONDS)
+        monitor.limit_time(settings.time - reserved)
+        monitor.grace = max(monitor.grace, share)
     if resume and folder is None:
         raise TprogError("resume needs output, the folder of the interrupted run.")
     output = None if folder is None else OutputFolder(folder, RESULT_FILES, overwrite, resume)
