@@ -206,6 +206,6 @@ class _Search:
                 for packed in filter(None, (state.current, state.best)):
                     self.unpacked(packed)
                 return state
-            except ValueError:
+            except (ValueError, msgspec.DecodeError):
                 self.monitor.warn("Refining has a damaged checkpoint, and starts anew.")
         return _State()
