@@ -129,9 +129,9 @@ class TermEvaluator:
             case "formula":
                 return _formula(term, *args)
             case "choose":
-                condition, then, otherwise = args
-                # A mask in place of `np.where`, whose branches are slow on mixed conditions.
-                return otherwise + (then - otherwise) * (condition != 0)
+                chosen = np.empty((self.cell_count, lanes), np.int16)
+                kernels.choose(*(_widen(arg, lanes).ravel() for arg in args), chosen.ravel())
+                return chosen
             case "table":
                 self.budget.charge(calls=1, ns=size * len(args))
                 return _look_up(term.detail, args)
@@ -260,8 +260,9 @@ def _rule(head: HeadSpec) -> np.ndarray:
 
 def _formula(term: ProgramTerm, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     op = term.detail
-    if term.args[1].is_constant:
-        right = right[0, 0]  # NumPy has faster loops for a scalar.
+    # NumPy's loops are faster with a scalar, except that those of `min` and `max` are far slower.
+    if term.args[1].is_constant and op not in ("min", "max"):
+        right = right[0, 0]
     if op not in COMPARISONS:
         return apply_operator(left, op, right)
     holds = apply_operator(left, op, right)

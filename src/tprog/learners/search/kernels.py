@@ -149,6 +149,14 @@ def scan(read, out, groups, lanes, columns, grid, states, forward, inclusive):
 
 
 @kernel
+def choose(condition, then, otherwise, out):
+    """`np.where` without its branches, which are slow on mixed conditions. Arrays are flat."""
+    for n in range(len(out)):
+        mask = np.int16(-np.int16(condition[n] != 0))
+        out[n] = otherwise[n] ^ ((otherwise[n] ^ then[n]) & mask)
+
+
+@kernel
 def look_up(first, second, places, grid, out):
     """Read a table of two inputs, whose values have the rows and columns that `places` gives."""
     for n in range(len(out)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,24 +52,35 @@ class ContingencyTable:
         """Which combinations of values occur."""
         return np.asarray(self.counts.any(axis=-1))
 
-    @property
-    def right(self) -> int:
-        """How many cells the commonest class of each combination gets right."""
-        return int(self.counts.max(axis=-1).sum())
+    def right_when_merged(self, axis: int) -> Callable[[np.ndarray], int]:
+        """Rates values for one input's levels, as `merged` takes them, without making the table.
+
+        The rating is how many cells the commonest class of each combination gets right.
+        """
+        counts = np.moveaxis(self.counts, axis, 0)
+        counts = counts.reshape(len(counts), -1, counts.shape[-1])
+        # Large tables are mostly empty. This leaves [levels, classes, other keys that occur].
+        counts = np.ascontiguousarray(counts[:, counts.any(axis=(0, 2))].transpose(0, 2, 1))
+        return lambda values: int(_sums_by(values, counts).max(axis=1).sum())
 
     def merged(self, axis: int, term: ProgramTerm, values: np.ndarray) -> ContingencyTable:
         """The table when `term`, which has these values at one input's levels, replaces it."""
-        levels, groups = np.unique(values, return_inverse=True)
-        counts = np.moveaxis(self.counts, axis, 0)
-        sums = np.zeros((len(levels), *counts.shape[1:]), counts.dtype)
-        # `np.add.at` takes ten times as long on large tables.
-        for group, level_counts in zip(groups.tolist(), counts, strict=True):
-            sums[group] += level_counts
+        sums = _sums_by(values, np.moveaxis(self.counts, axis, 0))
         return ContingencyTable(
             (*self.inputs[:axis], term, *self.inputs[axis + 1 :]),
-            (*self.levels[:axis], levels, *self.levels[axis + 1 :]),
+            (*self.levels[:axis], np.unique(values), *self.levels[axis + 1 :]),
             np.moveaxis(sums, 0, axis),
         )
+
+
+def _sums_by(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each distinct value, ascending, the sum of the rows of `counts` that go with it."""
+    levels, groups = np.unique(values, return_inverse=True)
+    sums = np.zeros((len(levels), *counts.shape[1:]), counts.dtype)
+    # `np.add.at` takes ten times as long on large tables.
+    for group, row in zip(groups.tolist(), counts, strict=True):
+        sums[group] += row
+    return sums
 
 
 def compatible_groups(answers: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -150,13 +150,14 @@ def _bound_input(
     levels = counted.levels[axis]
     if term.bounded:
         return counted
-    errors = int(counted.counts.sum()) - counted.right
-    enough = counted.right - errors * config.tolerated_extra_errors
+    right_with = counted.right_when_merged(axis)
+    right = right_with(levels)
+    errors = int(counted.counts.sum()) - right
+    enough = right - errors * config.tolerated_extra_errors
     # A period must be seen at least twice.
     for modulus in range(2, min(len(levels) // 2, config.longest_period) + 1):
-        wrapped = counted.merged(axis, formula(term, "%", modulus), levels % modulus)
-        if wrapped.right >= enough:
-            return wrapped
+        if right_with(levels % modulus) >= enough:
+            return counted.merged(axis, formula(term, "%", modulus), levels % modulus)
     clamped = counted
     if term.range[1] == np.inf:
         clamped = _clamp_input(scorer, clamped, axis, "min", enough)
@@ -177,11 +178,11 @@ def _clamp_input(
         tail = max(config.least_clamped_levels, len(levels) // config.levels_per_clamped_level)
         cuts = cuts[:-tail]
     stride = 1 + len(cuts) // config.most_clamps_tried
+    right_with = counted.right_when_merged(axis)
     for cut in cuts[::stride] + cuts[-1:]:
-        clamp = formula(counted.inputs[axis], op, cut)
-        clamped = counted.merged(axis, clamp, apply_operator(levels, op, cut))
-        if clamped.right >= enough:
-            return clamped
+        values = apply_operator(levels, op, cut)
+        if right_with(values) >= enough:
+            return counted.merged(axis, formula(counted.inputs[axis], op, cut), values)
     return counted
 
 
