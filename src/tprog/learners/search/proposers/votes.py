@@ -1,10 +1,10 @@
 """A sparse readout of integer votes, for labels that no short rule gives exactly."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tprog.learners.search.config import BITS
 from tprog.learners.search.evaluator import encode_levels
@@ -80,29 +80,36 @@ def _regress(
     voters: Sequence[_Voter], classes: np.ndarray, iterations: int
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Logistic regression on one-hot values: weights [levels, classes] by voter, and the bias."""
+    # scikit-learn would do this too, but importing it takes longer than the fit.
+    from scipy.optimize import minimize
     from scipy.sparse import csr_matrix
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
+    from scipy.special import log_softmax
 
     firsts = np.cumsum([0, *(len(voter.levels) for voter in voters)])
-    columns = np.column_stack([voter.codes for voter in voters]) + firsts[:-1]
-    starts = np.arange(0, columns.size + 1, len(voters))
-    design = csr_matrix(
-        (np.ones(columns.size), columns.ravel(), starts), (len(columns), firsts[-1])
-    )
+    codes = np.column_stack([voter.codes for voter in voters]) + firsts[:-1]
+    # The last column is the bias's.
+    columns = np.column_stack([codes, np.full(len(codes), firsts[-1])])
+    starts = np.arange(0, columns.size + 1, columns.shape[1])
+    design = csr_matrix((np.ones(columns.size), columns.ravel(), starts))
+    wanted = classes[:, None] == np.unique(classes)
+    shape = design.shape[1], wanted.shape[1]
+
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        """Cross-entropy, with a unit normal prior on every weight but the bias."""
+        weights = flat.reshape(shape)
+        logs = log_softmax(design @ weights, axis=1)
+        gradient = design.T @ (np.exp(logs) - wanted)
+        gradient[:-1] += weights[:-1]
+        loss = (weights[:-1] ** 2).sum() / 2 - logs[wanted].sum()
+        return loss / len(classes), gradient.ravel() / len(classes)
+
     # One thread, since the order of additions would otherwise depend on the machine.
-    with warnings.catch_warnings(), threadpool_limits(1):
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.simplefilter("ignore", UserWarning)
-        model = LogisticRegression(max_iter=iterations).fit(design, classes)
-    weights = model.coef_.T
-    bias = model.intercept_
-    if len(model.coef_) == 1:  # Of two classes, only the second gets weights.
-        weights = np.outer(model.coef_[0], [0, 1])
-        bias = bias * [0, 1]
+    with threadpool_limits(1):
+        start = np.zeros(shape).ravel()
+        options = {"maxiter": iterations}
+        fit = minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options)
+    *tables, (bias,) = np.split(fit.x.reshape(shape), firsts[1:])
     # Moving each table's median into the bias changes no answer, and leaves more weights near 0.
-    tables = np.split(weights, firsts[1:-1])
     medians = [np.median(table, axis=0) for table in tables]
     centred = [table - median for table, median in zip(tables, medians, strict=True)]
     return centred, bias + sum(medians)
