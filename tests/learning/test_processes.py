@@ -11,7 +11,7 @@ from support.command import examples, metrics, start, wait_until, write_examples
 from support.searching import search_alone, search_on, tangled
 from support.tasks import die_away_from, nap
 
-from tprog.learners.jobs import Inline, JobQueue
+from tprog.learners.jobs import Errand, Inline, JobQueue
 from tprog.learners.search.steps import warm_up
 from tprog.learning.workers import open_workers
 from tprog.support.monitor import Monitor
@@ -65,6 +65,28 @@ def test_a_spare_worker_begins_an_expected_job_which_counts_only_once_it_is_adde
         queue.add(expected, 1)
         seconds, pid = queue.take()
         assert seconds == expected and pid != os.getpid()
+
+
+def test_an_errand_is_begun_by_a_second_worker_and_otherwise_done_when_it_is_wanted():
+    with open_workers(2, None) as workers:
+        for each, is_begun in ((Inline(), False), (with_children(workers, 1), True)):
+            queue = queue_of(each, nap, None, {0.2: 1})
+            queue.errand = errand = Errand(nap, None, 0.1, Monitor())
+            assert queue.take() == (0.2, os.getpid())
+            assert (errand.job is not None) == is_begun
+            assert (errand.result(Monitor()) != os.getpid()) == is_begun
+
+
+def test_an_errand_stops_when_its_time_runs_out_or_it_is_not_wanted():
+    late = Monitor()
+    late.limit_time(0)
+    with open_workers(2, None) as workers:
+        waited_for, unwanted = (Errand(nap, None, 999, Monitor()) for _ in range(2))
+        waited_for.begin(workers)
+        assert waited_for.result(late) == os.getpid()
+        job = unwanted.begin(workers)
+        unwanted.close()
+        wait_until(job.done)
 
 
 def test_children_give_what_they_have_when_time_runs_out():

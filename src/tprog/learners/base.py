@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from msgspec import Struct
 
 from tprog.data.dataset import Problem
-from tprog.learners.jobs import Inline, Workers
+from tprog.learners.jobs import Errand, Inline, Workers
 from tprog.program.program import Program
 from tprog.settings import Settings
 from tprog.support.monitor import Monitor
@@ -122,6 +122,8 @@ class Context:
     checkpoints: Store | None = None
     # Labels further inputs, if the source is a task or a function.
     oracle: Oracle | None = None
+    # What the run does next if this learner finds no exact program, for a worker to begin early.
+    errand: Errand[Any] | None = None
 
 
 NO_CONTEXT = Context()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from tprog.support.monitor import Monitor
+from tprog.support.monitor import Monitor, SilentMonitor
 
 T = TypeVar("T")
 A = TypeVar("A")
@@ -116,6 +116,34 @@ def run_jobs(
     return {number: results[number] for number in sorted(results) if number <= last}
 
 
+class Errand(Generic[T]):
+    """Work that may be wanted after a queue's jobs. Beside the last of them, it costs less time."""
+
+    def __init__(self, task: Task[T], shared: Any, argument: Any, monitor: Monitor) -> None:
+        self._call = task, shared, argument
+        self._monitor = monitor
+        self.job: Job | None = None
+
+    def begin(self, workers: Workers) -> Job:
+        self.job = workers.start(*self._call, SilentMonitor(self._monitor))
+        return self.job
+
+    def result(self, monitor: Monitor) -> T:
+        """Wait for the work, or do it now if no worker began it."""
+        if self.job is None:
+            task, shared, argument = self._call
+            return task(shared, argument, monitor)
+        while not self.job.done():
+            if monitor.should_stop():
+                self.job.stop()
+            time.sleep(_POLL_SECONDS)
+        return self.job.result()
+
+    def close(self) -> None:
+        if self.job and not self.job.done():
+            self.job.stop()
+
+
 @dataclass(eq=False)
 class _Entry(Generic[A]):
     argument: A
@@ -142,7 +170,10 @@ class JobQueue(Generic[A, T]):
         self._shared = shared
         self._monitor = monitor
         self._entries: list[_Entry[A]] = []
-        self._dropped: list[Job] = []
+        # The next worker that the awaited job does not need begins this.
+        self.errand: Errand[Any] | None = None
+        # Jobs that hold a worker, though nothing here waits for them.
+        self._others: list[Job] = []
         self._now = 0.0
 
     @property
@@ -162,7 +193,8 @@ class JobQueue(Generic[A, T]):
     def take(self) -> tuple[A, T] | None:
         """The job that is due first, and its result; None if the monitor says stop before that."""
         first = min(self._entries, key=lambda entry: entry.due)
-        if first.job is None and (len(self._entries) == 1 or isinstance(self.workers, Inline)):
+        is_alone = len(self._entries) == 1 and not self.errand
+        if first.job is None and (is_alone or isinstance(self.workers, Inline)):
             first.job = Inline().start(self._task, self._shared, first.argument, self._monitor)
         while first.job is None or not first.job.done():
             if self._monitor.should_stop():
@@ -188,16 +220,19 @@ class JobQueue(Generic[A, T]):
             self._entries.remove(entry)
             if entry.job and not entry.job.done():
                 entry.job.stop()
-                self._dropped.append(entry.job)
+                self._others.append(entry.job)
 
     def clear(self) -> None:
         self.drop([entry.argument for entry in self._entries])
 
     def _start_waiting(self, first: _Entry[A]) -> None:
-        """Give free workers the awaited job, then the oldest others, and last the expected ones."""
-        self._dropped = [job for job in self._dropped if not job.done()]
+        """Give free workers the awaited job, the errand, the oldest others, then the expected."""
+        self._others = [job for job in self._others if not job.done()]
         running = [entry.job for entry in self._entries if entry.job and not entry.job.done()]
-        free = self.workers.capacity() - len(running) - len(self._dropped)
+        free = self.workers.capacity() - len(running) - len(self._others)
+        if free > 0 and first.job and self.errand and not self.errand.job:
+            self._others.append(self.errand.begin(self.workers))
+            free -= 1
         waiting = [entry for entry in self._entries if entry.job is None]
         waiting.sort(key=lambda entry: (entry is not first, not entry.is_added))
         for entry in waiting[: max(free, 0)]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -13,7 +14,7 @@ from tprog.data.builtin.oracle import FunctionOracle
 from tprog.data.dataset import Problem
 from tprog.data.scores import headline
 from tprog.learners.base import Candidate, Context, Learner
-from tprog.learners.jobs import Workers
+from tprog.learners.jobs import Errand, Workers
 from tprog.learners.suitability import Profile, why_not_update
 from tprog.learning.checkpoints import Checkpoints
 from tprog.learning.selection import Shortlist, constant_program
@@ -82,12 +83,7 @@ class Stages:
         if settings.rules:
             why_not = why_not or "only the text learner follows --rules"
         if self._decide("search", why_not or self._why_finished(), reason or profile.why_search):
-            start = [settings.init] if isinstance(settings.init, Program) else []
-            left = self.monitor.seconds_left()
-            share = _SEARCH_SHARE if left and left > _TOO_SHORT_TO_SHARE else 1
-            self.search("search", start, seconds=left and left * share)
-            if not self._why_finished() and profile.suits_pieces_later:
-                self._search_for_pieces()
+            self._search_first()
 
         needed = "the search gave no exact program"
         if why_not:
@@ -140,8 +136,27 @@ class Stages:
             options = Options(**{**_AUTO_NETWORK, **settings.network})
             plan(self.problem, options, local=self.workers.local)
 
+    def _search_first(self) -> None:
+        """The search, and then that for pieces if it is still needed and the labels suit it."""
+        init = self.settings.init
+        start = [init] if isinstance(init, Program) else []
+        left = self.monitor.seconds_left()
+        share = _SEARCH_SHARE if left and left > _TOO_SHORT_TO_SHARE else 1
+        with closing(Errand(_pieces, self.problem, self.settings.seed, self.monitor)) as pieces:
+            errand = pieces if self.profile.suits_pieces_later else None
+            self.search("search", start, seconds=left and left * share, errand=errand)
+            if errand and not self._why_finished():
+                work = partial(self._in_time, errand.result)
+                candidates = self.checkpoints.once("pieces", list[Candidate], work, self.monitor)
+                self.shortlist.add("search", candidates)
+
     def search(
-        self, stage: str, start: Sequence[Program], effort: float = 1, seconds: float | None = None
+        self,
+        stage: str,
+        start: Sequence[Program],
+        effort: float = 1,
+        seconds: float | None = None,
+        errand: Errand[list[Candidate]] | None = None,
     ) -> None:
         """Search on from the programs in `start`, for at most `seconds`."""
 
@@ -157,6 +172,7 @@ class Stages:
                 workers=self.workers,
                 checkpoints=self.checkpoints.within(stage),
                 oracle=self.oracle,
+                errand=errand,
             )
             found = learn(self.problem, self.settings, monitor, context)
             if self.oracle and self.oracle.revealed:
@@ -170,13 +186,6 @@ class Stages:
         work = partial(self._in_time, find, seconds)
         candidates = self.checkpoints.once(stage, list[Candidate], work, self.monitor)
         self.shortlist.add(stage, candidates, constant_program(self.problem))
-
-    def _search_for_pieces(self) -> None:
-        from tprog.learners.transduction.synthesis import synthesise
-
-        work = partial(self._in_time, partial(synthesise, self.problem, self.settings.seed))
-        candidates = self.checkpoints.once("pieces", list[Candidate], work, self.monitor)
-        self.shortlist.add("search", candidates)
 
     def _fit_text(self) -> None:
         def fit(monitor: Monitor) -> list[Candidate]:
@@ -262,6 +271,12 @@ class Stages:
         if isinstance(source, str):
             return vectors_for(self.problem, source, self.monitor)
         return source
+
+
+def _pieces(problem: Problem, seed: int, monitor: Monitor) -> list[Candidate]:
+    from tprog.learners.transduction.synthesis import synthesise
+
+    return synthesise(problem, seed, monitor)
 
 
 def vectors_for(problem: Problem, source: str, monitor: Monitor) -> Vectors:

@@ -91,3 +91,13 @@ class SubMonitor(Monitor):
 
     def warn(self, message: str) -> None:
         self._parent.warn(message)
+
+
+class SilentMonitor(SubMonitor):
+    """For work within or beside other work, whose progress is the one that is shown."""
+
+    def stage(self, name: str, total: float | None = None) -> None:
+        """The parent stays in its stage."""
+
+    def advance(self, amount: float = 1, status: str | None = None) -> None:
+        """The units are not those of the parent's stage."""

@@ -14,7 +14,7 @@ from itertools import count
 from typing import assert_never
 
 from tprog.learners.base import Oracle
-from tprog.learners.jobs import Inline, JobQueue, Workers
+from tprog.learners.jobs import Errand, Inline, JobQueue, Workers
 from tprog.learners.search import direct
 from tprog.learners.search.budget import WorkBudget
 from tprog.learners.search.config import along
@@ -35,7 +35,7 @@ from tprog.learners.search.steps import (
 )
 from tprog.learners.search.stopping import StoppingRule
 from tprog.learners.search.terms import ProgramTerm
-from tprog.support.monitor import SubMonitor
+from tprog.support.monitor import SilentMonitor
 
 
 class Schedule:
@@ -46,6 +46,7 @@ class Schedule:
         state: SearchState,
         workers: Workers,
         oracle: Oracle | None = None,
+        errand: Errand | None = None,
         barred: tuple[DirectProposer, ...] = (),
     ) -> None:
         self._state = state
@@ -53,6 +54,7 @@ class Schedule:
         self._config = state.config
         self._workers = workers
         self._oracle = oracle
+        self._errand = errand
         self._barred = barred
         self._stopping = StoppingRule(state.scorer)
         self._queue: JobQueue[Step, Outcome]
@@ -132,7 +134,13 @@ class Schedule:
                 self._plan(LastResort(), math.inf)
             else:
                 break
+        queue.errand = self._errand if self._is_failing() else None
         return bool(queue.pending)
+
+    def _is_failing(self) -> bool:
+        """Whether the search is near its end without an exact answer."""
+        little = self._budget.limit * self._config.schedule.errand_share_left
+        return not self._state.scorer.best.is_exact and self._stopping.work_wanted() < little
 
     def _is_work_wanted(self) -> bool:
         return self._stopping.work_wanted() > 0 and not self._budget.monitor.should_stop()
@@ -197,6 +205,8 @@ class Schedule:
         match action:
             case Round():
                 work = min(action.work, left * config.most_of_what_is_left)
+                if self._state.scorer.best.is_exact:
+                    work = min(work, max(self._stopping.work_wanted(), config.least_shortening))
                 # With a limit of what is left, the last round would end before it had proposed.
                 planned = work + self._round_overhead
                 step = self._step(replace(action, work=work), max(left, planned), planned)
@@ -243,7 +253,7 @@ def _search_within(
     seeds: Sequence[ProgramTerm] = (),
 ) -> ScoredTerm:
     """A whole search as part of one job. Only an exact answer is of use, so it fits no votes."""
-    budget = WorkBudget(work, _Silent(outer.budget.monitor))
+    budget = WorkBudget(work, SilentMonitor(outer.budget.monitor))
     config = replace(outer.config, switches=replace(outer.config.switches, votes=False))
     state = SearchState(SearchSpace(data, config, budget.monitor), budget, outer.rng)
     state.inherit(seeds, [])
@@ -251,8 +261,3 @@ def _search_within(
     Schedule(state, Inline(), barred=barred).run()
     outer.budget.add(budget.spent)
     return state.scorer.best
-
-
-class _Silent(SubMonitor):
-    def advance(self, amount: float = 1, status: str | None = None) -> None:
-        """The work is reported with the job that it is part of."""

@@ -49,7 +49,7 @@ def learn(
         if state := _set_up(problem, programs, budget, rng, config):
             # Sums must not depend on how many threads the libraries would split them over.
             with threadpool_limits(1):
-                Schedule(state, context.workers, context.oracle).run()
+                Schedule(state, context.workers, context.oracle, context.errand).run()
             states.append(state)
     if not states:
         return []

@@ -15,6 +15,8 @@ class RoundConfig:
     most_work: float = 1.5
     # One round enumerates with at most this share of the work that is left.
     most_of_what_is_left: float = 0.5
+    # After an exact answer it enumerates for at most the patience that is left, or for this long.
+    least_shortening: float = 0.75
     # One round in so many is a restart.
     restart_every: int = 4
     # A restart gets this share more work for each round before it, so as to go deeper.
@@ -68,6 +70,8 @@ class ScheduleConfig:
     kept_after_progress: int = 2
     # With this allowance or more, a second worker starts with the search and looks for work.
     early_worker_allowance: float = 30
+    # With no exact answer and this share of the allowance left, a worker begins what would follow.
+    errand_share_left: float = 0.25
 
 
 @dataclass(frozen=True)
