@@ -200,6 +200,16 @@ def test_predict_notes_once_that_input_is_past_the_checked_length(searches, tmp_
     assert json.loads(done.stdout.splitlines()[1])["labels"] == [7] * 7
 
 
+def test_predict_notes_input_that_is_shorter_than_any_that_was_checked(searches):
+    searches(HIST)
+    pairs = [pair for pair in examples(hist, count=900) if len(pair[0]) >= 4]
+    program = tprog.learn(pairs).program
+    with warnings.catch_warnings(action="error"):
+        program.predict(["a b c d", ""])
+    with pytest.warns(UserWarning, match="shorter than the 4 tokens"):
+        assert program.predict(["a b a", "a b c d"])[0] == [2, 1, 2]
+
+
 def test_an_edit_ends_every_claim(searches):
     searches(capped(99))
     program = learned().program

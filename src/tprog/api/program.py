@@ -12,7 +12,7 @@ from msgspec import structs
 from tprog.api.folder import write_result
 from tprog.program import interpreter
 from tprog.program.alphabet import warn_of_unseen
-from tprog.program.claims import note_on_length
+from tprog.program.claims import note_on_lengths
 from tprog.program.confidence import sure_answers
 from tprog.program.entities import entity_spans, tags_entities
 from tprog.program.graph import min_confidence
@@ -193,8 +193,8 @@ class Program(BareProgram, frozen=True):
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
             raise TprogError("Give a list of inputs, such as [text] or [tokens].")
         sequences: list[Sequence[str]] = list(map(self._tokens, inputs))
-        longest = max(map(len, sequences), default=0)
-        if not self.refuses(longest) and (note := note_on_length(self, longest)):
+        lengths = set(map(len, sequences))
+        if not any(map(self.refuses, lengths)) and (note := note_on_lengths(self, lengths)):
             # From one place and in the same words, so that Python shows it once.
             warnings.warn(note, TprogWarning, stacklevel=1)
         warn_of_unseen(self, sequences)

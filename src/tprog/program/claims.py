@@ -1,6 +1,6 @@
 """What is said about a program's origin and checks, in the same words wherever it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import assert_never
 
 from tprog.program.describe import percent
@@ -70,11 +70,18 @@ def checked_extent(program: Program) -> Checked | None:
     return about.checked
 
 
-def note_on_length(program: Program, length: int) -> str | None:
-    """What to tell someone whose longest input has this length, if it is past the checked one."""
+def note_on_lengths(program: Program, lengths: Collection[int]) -> str | None:
+    """What to tell someone whose inputs have these lengths, if some are not among those checked."""
     checked = checked_extent(program)
-    if checked is None or checked.max_length is None or length <= checked.max_length:
+    if checked is None or checked.max_length is None:
         return None
+    if max(lengths, default=0) <= checked.max_length:
+        if not any(0 < length < checked.min_length for length in lengths):
+            return None
+        return (
+            f"Some input is shorter than the {checked.min_length:,} tokens from which this program "
+            "was checked, so its answer there is unchecked."
+        )
     note = f"Some input is longer than the {checked.max_length:,} tokens up to which this program "
     if checked.first_failure and len(checked.first_failure) > checked.max_length:
         return f"{note}was checked. It is known to fail at {len(checked.first_failure):,} tokens."
