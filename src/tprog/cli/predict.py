@@ -125,28 +125,28 @@ def _write_table(program: "Program", batches: Iterable["Batch"], path: Path) -> 
     batches = iter(batches)
     first = list(itertools.islice(batches, 1))
     separator = first[0].table.parsed.separator if first else ""
+    names = ["prediction"] if program.kind == "transduction" else ["prediction", "confidence"]
     with table_writer(path, separator) as writer:
         for batch in itertools.chain(first, batches):
             rows = batch.records() if writer.takes_records else batch.cells()
             for row, added in zip(rows, _added_cells(program, batch), strict=True):
-                writer.write(row, added)
-        added_names = ["prediction"] + ([] if program.kind == "transduction" else ["confidence"])
-        writer.write_header(first[0].header if first else ["text"], added_names)
+                writer.write(row, dict(zip(names, added, strict=True)))
+        writer.write_header(first[0].header if first else ["text"], names)
 
 
-def _added_cells(program: "Program", batch: "Batch") -> Iterator[dict[str, Any]]:
-    """For each row. A sentence is as sure as its least sure token."""
+def _added_cells(program: "Program", batch: "Batch") -> Iterator[list[Any]]:
+    """The prediction and confidence for each row. A sentence is as sure as its least sure token."""
     is_tagger = program.kind == "tagging"
     answers = or_unsure(program.predict(batch.sequences))
     if program.kind == "transduction":
-        yield from ({"prediction": program.gap.join(map(str, answer))} for answer in answers)
+        yield from ([program.gap.join(map(str, answer))] for answer in answers)
         return
     chances = program.predict_proba(batch.sequences)
     for tokens, answer, each in zip(batch.sequences, answers, chances, strict=True):
         best = each.reshape(-1, len(program.labels)).max(axis=1).round(4).tolist()
         if len(batch.sequences) == len(batch.table.lines):
-            yield {"prediction": answer, "confidence": min(best, default=1.0)}
+            yield [answer, min(best, default=1.0)]
             continue
         for place in range(len(tokens)):  # the table has a token on each row
             label = answer[place] if is_tagger else answer
-            yield {"prediction": label, "confidence": best[place if is_tagger else 0]}
+            yield [label, best[place if is_tagger else 0]]
