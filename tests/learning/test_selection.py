@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 from support.command import examples, reviews
-from support.written import REVERSE, SORT, returning
+from support.written import REVERSE, SORT, emitting, returning
 
 import tprog
 from tprog.analysis.metrics import read_metrics
 from tprog.data.dataset import Dataset, Problem
 from tprog.learners.base import Candidate
 from tprog.learners.suitability import Profile
-from tprog.learning.selection import Shortlist, constant_program, tidy
+from tprog.learning.selection import Shortlist, constant_program, score_all, tidy
 from tprog.program import syntax as s
 from tprog.program.interpreter import predict, probabilities
 from tprog.program.size import entries
@@ -110,3 +110,13 @@ def test_metrics_that_the_first_release_wrote_are_read_whole(name):
     path = Path(__file__).parents[1] / "fixtures" / "metrics" / f"{name}.json"
     saved = json.loads(path.read_text(encoding="utf-8"))
     assert saved.items() <= read_metrics(saved).to_dict().items()
+
+
+def test_a_candidate_whose_output_would_pass_the_limit_is_wrong_and_ends_no_run():
+    repeating = emitting(
+        s.Token("token", ("1", "2"), open=True),
+        s.Number("count", "token"),
+        pieces=[s.Piece((s.Cell("token", times="count"),))],
+    )
+    assert score_all(repeating, Dataset("transduction", [["2"]], [["2", "2"]])).accuracy == 1
+    assert score_all(repeating, Dataset("transduction", [["99999999"]], [["9"]])).accuracy == 0

@@ -16,6 +16,7 @@ from tprog.learners.base import Candidate
 from tprog.learners.costs import ClassWeight, label_costs
 from tprog.learners.suitability import Profile
 from tprog.program import syntax
+from tprog.program.emitting import OutputTooLongError
 from tprog.program.interpreter import predict
 from tprog.program.naming import name_variables
 from tprog.program.program import Program
@@ -43,7 +44,10 @@ def score_all(program: Program, dataset: Dataset) -> Scores:
 
 def predict_all(program: Program, sequences: Sequence[Sequence[str]]) -> list[Any]:
     """The answers, with None for each label of an input that is too long."""
-    answers = iter(predict(program, [s for s in sequences if not program.refuses(len(s))]))
+    try:
+        answers = iter(predict(program, [s for s in sequences if not program.refuses(len(s))]))
+    except OutputTooLongError:  # a wrong transducer can take any token for a count
+        return [None] * len(sequences)
     tags = program.kind == "tagging"
     return [
         ([None] * len(tokens) if tags else None) if program.refuses(len(tokens)) else next(answers)

@@ -16,6 +16,10 @@ MAX_EMITTED = 20_000_000
 NOWHERE = -1
 
 
+class OutputTooLongError(TprogError):
+    """For a user's input this is an error; for a candidate it is only a wrong answer."""
+
+
 @dataclass(frozen=True)
 class Emitted:
     """All outputs of a batch, one after another: `answers` indexes `choices`.
@@ -43,7 +47,7 @@ def emit(machine: Machine, readout: s.Emit, state: State, lengths: np.ndarray) -
         columns = list(_columns(machine, piece, state, slots[places], choices))
         indices, times = (np.stack(part, axis=1).ravel() for part in zip(*columns, strict=True))
         if times.sum(dtype=float) > MAX_EMITTED:
-            raise TprogError(f"The output would pass the limit of {MAX_EMITTED:,} tokens.")
+            raise OutputTooLongError(f"The output would pass the limit of {MAX_EMITTED:,} tokens.")
         emitting = np.repeat(np.repeat(places, len(piece.cells)), times)
         answers.append(np.repeat(indices, times))
         emitted_by.append(owners[emitting])

@@ -10,6 +10,7 @@ from tprog.learners.suitability import Profile
 from tprog.learners.transduction.fields import readings
 from tprog.learners.transduction.synthesis import synthesise
 from tprog.learners.transduction.tagging import AsTagging
+from tprog.program.emitting import OutputTooLongError
 from tprog.program.interpreter import predict
 from tprog.settings import Settings
 from tprog.support.monitor import Monitor
@@ -64,4 +65,8 @@ def _fits(candidate: Candidate, problem: Problem) -> bool:
     program = candidate.program
     if any(program.refuses(len(tokens)) for tokens in data.sequences):
         return False
-    return score(data.kind, data.targets, predict(program, data.sequences)).accuracy == 1
+    try:
+        answers = predict(program, data.sequences)
+    except OutputTooLongError:
+        return False
+    return score(data.kind, data.targets, answers).accuracy == 1
