@@ -6,10 +6,11 @@ import numpy as np
 from msgspec import structs
 
 from tprog.data.scores import evaluate
-from tprog.learners.base import Store
+from tprog.learners.base import Slot, Store
 from tprog.learners.jobs import Workers, run_jobs
 from tprog.learners.network.budget import REFINED_RESTARTS, REFINING_ROUNDS
 from tprog.learners.network.discretise import discretise
+from tprog.learners.network.ledger import Ledger
 from tprog.learners.network.planning import Plan
 from tprog.learners.network.training import Trained
 from tprog.support.monitor import Monitor
@@ -20,7 +21,7 @@ class _Shared:
     plan: Plan
     seed: int
     restarts: list[Trained]
-    checkpoints: Store | None
+    slots: dict[int, Slot | None]
 
 
 def refine_best(
@@ -34,32 +35,14 @@ def refine_best(
     """The `restarts`, with the best few refined, up to the first that is then exact."""
     places = sorted(range(len(restarts)), key=lambda place: -restarts[place].valid_accuracy)
     best = [restarts[place] for place in places[:REFINED_RESTARTS]]
-    results: dict[int, Trained] = {}
-    needed = []
-    for number, trained in enumerate(best):
-        if checkpoints and (kept := checkpoints.get(_name(number), Trained)):
-            results[number] = kept
-        else:
-            needed.append(number)
-        if results.get(number, trained).is_exact:
-            break
-
-    def finished(number: int, refined: Trained) -> bool:
-        if checkpoints and refined.finished:
-            checkpoints.put(_name(number), refined)
-        if not workers.local:
-            monitor.advance(REFINING_ROUNDS)
-        return refined.is_exact
-
-    monitor.stage("Refining", len(needed) * REFINING_ROUNDS)
-    shared = _Shared(plan, seed, best, checkpoints if workers.local else None)
-    results |= run_jobs(workers, _refine, shared, needed, monitor, finished)
-    improved = list(restarts)
-    for number, refined in sorted(results.items()):
-        improved[places[number]] = refined
-        if refined.is_exact:
-            break
-    return improved
+    # An exact network can still be made smaller, but it needs no rival.
+    count = 1 if best and best[0].is_exact else len(best)
+    ledger = Ledger("refined", count, REFINING_ROUNDS, checkpoints, workers.local, monitor)
+    monitor.stage("Refining", len(ledger.needed) * REFINING_ROUNDS)
+    shared = _Shared(plan, seed, best, ledger.slots)
+    run_jobs(workers, _refine, shared, ledger.needed, monitor, ledger.enter)
+    refined = {places[number]: trained for number, trained in ledger.results().items()}
+    return [refined.get(place, trained) for place, trained in enumerate(restarts)]
 
 
 def _refine(shared: _Shared, number: int, monitor: Monitor) -> Trained:
@@ -68,7 +51,7 @@ def _refine(shared: _Shared, number: int, monitor: Monitor) -> Trained:
 
     plan = shared.plan
     trained = shared.restarts[number]
-    slot = shared.checkpoints.slot(_name(number)) if shared.checkpoints else None
+    slot = shared.slots.get(number)
     start = np.frombuffer(trained.parameters, "<f4")
     parameters, finished = refine(
         plan.architecture, start, plan.train, plan.valid, (shared.seed, number), monitor, slot
@@ -82,7 +65,3 @@ def _refine(shared: _Shared, number: int, monitor: Monitor) -> Trained:
         return trained
     gain = accuracy - trained.valid_accuracy
     return structs.replace(trained, program=program, valid_accuracy=accuracy, refining_gain=gain)
-
-
-def _name(number: int) -> str:
-    return f"refined-{number}"
