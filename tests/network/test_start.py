@@ -60,6 +60,22 @@ def test_a_networks_own_program_can_be_put_back(method):
     assert train_restart(planned, 0, 0, Monitor()).valid_accuracy > 0.99
 
 
+def test_steps_along_a_line_through_two_sums_take_one_numerical_mlp():
+    counts = [s.Sum(f"of_{d}", s.Selector(0, "token", s.Match.of({0: [d]}))) for d in "01"]
+    program = returning(
+        TOKEN,
+        *counts,
+        s.Formula("twice", "of_0", "*", 2),
+        s.Formula("line", "of_1", "-", "twice"),
+        s.Intervals("answer", ("line",), ((-1, 1),), ("0", "1", "2")),
+    )
+    inputs = task_problem("sort").train.sequences
+    answers = Dataset("tagging", inputs, predict(program, inputs))
+    options = Options(layers=1, heads=4, mlps=2, steps=1)
+    planned = plan(Problem(answers, answers, program.labels), options, init=program)
+    assert train_restart(planned, 0, 0, Monitor()).valid_accuracy > 0.99
+
+
 def test_parts_left_random_are_left_open():
     problem, options = task_problem("reverse"), Options(**SMALL, method="tp")
     start = Start(REVERSE, ("length.predicate", "target.table", "answer.reads", "readout"))

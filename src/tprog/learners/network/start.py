@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from tprog.learners.network.architecture import Group, Kind
 from tprog.learners.network.fitting import CERTAIN, fit_perceptron
@@ -70,7 +71,8 @@ class _Writer:
         self.parameters = np.full(a.size, np.nan, np.float32)
         self.parts = ["readout"]
         limit = min(program.max_length or a.length, plan.frame.max_length or a.length)
-        self.trace = run(program, Batch.of([tokens[:limit] for tokens in plan.sample]))
+        self.batch = Batch.of([tokens[:limit] for tokens in plan.sample])
+        self.trace = run(program, self.batch)
         self.positions = _Category(a.inputs - 1, {i: i for i in range(a.length)})
         self.categories: dict[str, _Category] = {}
         self.numbers: dict[str, _Number] = {}
@@ -80,10 +82,10 @@ class _Writer:
         """Heads go first and in order; a table is placed when something needs it."""
         program = self.program
         needed = needed_by(program.variables, inputs_of(program.readout))
-        for variable in program.variables:
-            if variable.name in needed and isinstance(variable, s.Sum | s.Ones):
+        for variable in (v for v in program.variables if v.name in needed):
+            if isinstance(variable, s.Sum | s.Ones):
                 self.number(variable.name)
-            elif variable.name in needed and not self._is_encoding(variable.name):
+            elif not self._is_encoding(variable.name) and not self._sums_in(variable.name):
                 self.category(variable.name)
         self._readout()
 
@@ -94,10 +96,16 @@ class _Writer:
 
     def number(self, name: str) -> _Number:
         if name not in self.numbers:
-            variable = self.program.variable(name)
-            if not isinstance(variable, s.Sum | s.Ones):
-                raise _refuse(f"it adds or weighs {name!r}, but only sums are numbers there.")
-            self.numbers[name] = self._sum(variable) if isinstance(variable, s.Sum) else _Number(0)
+            match variable := self.program.variable(name):
+                case s.Sum():
+                    self.numbers[name] = self._sum(variable)
+                case s.Ones():
+                    self.numbers[name] = _Number(0)
+                case s.Formula(_, str(left), "*", int(factor)) if factor:
+                    scaled = self.number(left)
+                    self.numbers[name] = _Number(scaled.place, factor * scaled.unit)
+                case _:
+                    raise _refuse(f"it adds or weighs {name!r}, but only sums are numbers there.")
         return self.numbers[name]
 
     def _place_category(self, variable: s.Variable) -> _Category:
@@ -116,9 +124,24 @@ class _Writer:
                 )
             values: list[Value] = [*vocabulary.markers, *vocabulary.words]
             return _Category(0, {value: i for i, value in enumerate(values)})
-        return self._mlp(
-            name, (name,) if isinstance(variable, s.Sum | s.Ones) else inputs_of(variable)
-        )
+        inputs = (name,) if isinstance(variable, s.Sum | s.Ones) else inputs_of(variable)
+        return self._mlp(name, self._sums_in(*inputs) or inputs)
+
+    def _sums_in(self, *names: str) -> tuple[str, ...]:
+        """The one or two sums of which these variables are linear functions, if they are.
+
+        A numerical MLP that reads those sums does the arithmetic itself.
+        """
+        sums: list[str] = []
+        for variable in map(self.program.variable, names):
+            is_linear = isinstance(variable, s.Formula) and variable.op in ("+", "-", "*")
+            if isinstance(variable, s.Sum):
+                sums.append(variable.name)
+            elif is_linear and (inner := self._sums_in(*inputs_of(variable))):
+                sums += inner
+            else:
+                return ()
+        return tuple(dict.fromkeys(sums)) if len(set(sums)) <= 2 else ()
 
     def _claim(
         self, name: str, kind: Kind, categories: list[_Category], numbers: list[_Number]
@@ -144,11 +167,20 @@ class _Writer:
         spans = {"upto"} if self.a.causal else {"all"}
         if offset and (offset < 0 or not self.a.causal):
             spans |= {"all", "before", "upto"} if offset < 0 else {"after"}
-        if selector.span not in spans:
+        if selector.span not in spans and not self._span_is_idle(name, selector):
             reach = "up to its own position" if self.a.causal else "everywhere"
             raise _refuse(f"{name!r} has the span {selector.span!r}, but a head looks {reach}.")
         query = self.category(selector.query) if isinstance(selector.query, str) else self.positions
         return query, self.category(selector.key)
+
+    def _span_is_idle(self, name: str, selector: s.Selector) -> bool:
+        """Whether a variable has the same values in training when it gets the network's span."""
+        widened = replace(selector, span="upto" if self.a.causal else "all")
+        variables = [
+            replace(v, selector=widened) if v.name == name else v for v in self.program.variables
+        ]
+        trace = run(self.program.replace(variables=variables), self.batch)
+        return trace.decoded(name) == self.trace.decoded(name)
 
     def _keys(self, name: str, selector: s.Selector, value: Value) -> tuple[Value, ...]:
         """The keys that a value of the query matches, best first."""
