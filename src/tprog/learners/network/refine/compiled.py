@@ -16,6 +16,7 @@ from tprog.learners.network.kernel.routines import LEAN, intrinsic
 from tprog.support.compiling import cached, loops_folder
 
 _FLOAT_BYTES = 4
+_CACHE_LINE_BYTES = 64
 # What the loops import. Numba's own key misses edits to these, so the folder's name covers them.
 _IMPORTED = (
     "kernel/lanes.py",
@@ -41,8 +42,9 @@ def padded(labels: int) -> int:
 def aligned_zeros(*shape: int) -> np.ndarray:
     """Floats that start on a cache line, as adding into a vector that straddles two is slow."""
     count = math.prod(shape)
-    floats = np.zeros(count + 16, np.float32)
-    return floats[-floats.ctypes.data % 64 // 4 :][:count].reshape(shape)
+    floats = np.zeros(count + _CACHE_LINE_BYTES // _FLOAT_BYTES, np.float32)
+    start = -floats.ctypes.data % _CACHE_LINE_BYTES // _FLOAT_BYTES
+    return floats[start : start + count].reshape(shape)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:

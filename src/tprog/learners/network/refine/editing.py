@@ -45,17 +45,15 @@ _CUT_SHIFTS = (-4, -2, -1, 1, 2, 4)
 _EXAMPLES_FOR_MEANS = 1000
 
 
-def tune(fit: Fit, slot: int, least: float) -> int:
-    """Make each small edit to a module that gains `least` with this readout, and count them."""
+def tune(fit: Fit, slot: int, least: float) -> None:
+    """Make each small edit to a module that gains `least` with this readout."""
     scratch = fit.scratch()
-    made = 0
     for proposed in (_table_edits, _wiring_edits):
         edits = np.array(list(proposed(fit, slot)), np.int64).reshape(-1, 3)
         for at in range(0, len(edits), _EDITS_AT_ONCE):
             fit.poll()
             some = edits[at : at + _EDITS_AT_ONCE]
-            made += running.try_edits(fit.network, fit.trace, scratch, slot, some, least)
-    return made
+            running.try_edits(fit.network, fit.trace, scratch, slot, some, least)
 
 
 def _wiring_edits(fit: Fit, slot: int) -> Iterator[Edit]:

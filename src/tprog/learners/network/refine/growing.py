@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,8 @@ _FINALISTS = 4
 _FRESH = 0.4
 # A read is an input so often, and otherwise any variable.
 _INPUT_READS = 0.3
+# So often it is tokens that are paired with their neighbours, and otherwise any variable's values.
+_OF_TOKENS = 0.5
 _SHARED_STARTS = 2
 # For each query. Reads that would need more are passed over.
 _MOST_BINS = 1500
@@ -42,18 +45,25 @@ Reads = tuple[int, ...]
 Judge = Callable[[Fit, Reads], tuple[float, np.ndarray]]
 
 
-def grow(fit: Fit, slots: Sequence[int], rng: np.random.Generator) -> None:
-    """Fill free slots with a chain of modules, each of which reads the one before.
+class Chain(NamedTuple):
+    """Slots for modules that each read the one before. It may start with a neighbour's value."""
 
-    It finds modules that say nothing by themselves. An MLP in a chain pairs its input with another
-    variable, the context. If a head ends the chain, what comes before it is chosen for what it
-    says about all the positions that can see it.
+    slots: list[int]
+    from_neighbour: bool = False
+
+
+def grow(fit: Fit, chain: Chain, rng: np.random.Generator) -> None:
+    """Fill the free slots of a chain, which finds modules that say nothing by themselves.
+
+    An MLP in a chain pairs its input with another variable, the context. If a head ends the chain,
+    what comes before it is chosen for what it says about all the positions that can see it.
     """
-    *marking, last = slots
+    fill = _pair_with_neighbour if chain.from_neighbour else _grow_in_place
+    *marking, last = chain.slots
     if not marking or fit.layout.kind(last) != "head":
-        _grow_in_place(fit, slots, rng)
+        fill(fit, chain.slots, rng)
         return
-    _grow_in_place(_seen_from_afar(fit), marking, rng)
+    fill(_seen_from_afar(fit), marking, rng)
     fit.network.votes[marking] = False
     _put_best_lookup(fit, last, None, rng, marking[-1])
 
@@ -88,6 +98,20 @@ def _grow_in_place(fit: Fit, slots: Sequence[int], rng: np.random.Generator) -> 
                 _put_steps(fit, slot, (before, before, 0))
             elif context is not None:
                 _put_table(fit, slot, (before, context))
+
+
+def _pair_with_neighbour(fit: Fit, slots: Sequence[int], rng: np.random.Generator) -> None:
+    """A head that copies a variable from one place away, and an MLP of the two values.
+
+    The head is not screened, as those that say something by themselves would crowd it out.
+    """
+    head, mlp = slots
+    a = fit.layout.architecture
+    readable = fit.layout.readable(fit.network, head, fit.layout.categories)
+    value = TOKEN if rng.random() < _OF_TOKENS else int(rng.choice(readable))
+    offset = -1 if a.causal else rng.choice([-1, 1])
+    _put_head(fit, head, (POSITION, POSITION, value), np.arange(offset, offset + a.cardinality))
+    _put_table(fit, mlp, (head, value))
 
 
 def promise(fit: Fit, variable: int) -> float:
@@ -143,13 +167,21 @@ def _put_best_lookup(
     options = [categories, categories, categories] if is_head else [categories, categories]
     if sought is not None:
         options[1:] = [sought], [sought, POSITION]
-    (query, key, *value), wanted = _best_reads(fit, options, judge, rng)
+    reads, wanted = _best_reads(fit, options, judge, rng)
     if is_head:
-        form = RANK if layout.architecture.attention == "score" else MATCH
-        table = head_table(wanted, fit.trace.values[0, key, 0])
-        fit.network.put(slot, (form, query, key, value[0], 0), table)
+        _put_head(fit, slot, reads, wanted)
     else:
+        query, key = reads
         fit.network.put(slot, (SUM, query, key, ONES, 0), two_rows(wanted, np.zeros(0)))
+        fit.rerun([slot])
+
+
+def _put_head(fit: Fit, slot: int, reads: Reads, wanted: np.ndarray) -> None:
+    """Each query looks for the key that is `wanted`, and otherwise reads the start marker."""
+    query, key, value = reads
+    form = RANK if fit.layout.architecture.attention == "score" else MATCH
+    table = head_table(wanted, otherwise=fit.trace.values[0, key, 0])
+    fit.network.put(slot, (form, query, key, value, 0), table)
     fit.rerun([slot])
 
 

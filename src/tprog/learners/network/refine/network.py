@@ -112,6 +112,10 @@ class Layout:
     def of_kind(self, kind: Kind) -> list[int]:
         return [slot for slot in self.slots if self.kind(slot) == kind]
 
+    def later(self, slot: int, kind: Kind) -> list[int]:
+        """The slots of a kind whose modules may read the one in `slot`."""
+        return [other for other in self.of_kind(kind) if self.stages[other] > self.stages[slot]]
+
     def readable(self, network: HardNetwork, slot: int, variables: list[int]) -> list[int]:
         """Those of `variables` that exist, and that the module in `slot` may read."""
         earlier = (v for v in variables if self.stages[v] < self.stages[slot])

@@ -234,13 +234,12 @@ def add_by_row(
 @loop
 def try_edits(
     network: HardNetwork, trace: Trace, scratch: Scratch, slot: int, edits: np.ndarray, least: float
-) -> int:
-    """Make each edit (row, column, value) that lowers the loss by `least`, and count them.
+) -> None:
+    """Make each edit (row, column, value) that lowers the loss by `least`.
 
     In a head's table, an edit moves the key `value` to the rank `column`. The readout is fixed.
     """
     wiring = network.wiring[slot]
-    made = 0
     count = 0
     for number in range(len(edits)):
         row = edits[number, 0]
@@ -265,8 +264,6 @@ def try_edits(
                 for i in range(len(cells)):
                     cells[i] = scratch.row[i]
                 break
-            made += attempt
-    return made
 
 
 @inlined

@@ -4,7 +4,7 @@ Each lowers the loss plus a price for every module and for every variable that v
 """
 
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import product, zip_longest
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from tprog.learners.network.architecture import Kind
 from tprog.learners.network.encoding import Examples
 from tprog.learners.network.refine.editing import drop_ranking, mute, remove, shuffled, tune
 from tprog.learners.network.refine.fit import Fit
-from tprog.learners.network.refine.growing import grow, promise
+from tprog.learners.network.refine.growing import Chain, grow, promise
 from tprog.learners.network.refine.network import FORM, FREE, ONES, RANK, HardNetwork
 
 # Changes are judged on about so many labels, and the readout is then fitted to more.
 _SEARCHED_LABELS = 24_000
 _FITTED_LABELS = 60_000
 _REPLACEMENTS = 18
+# So often a replacement starts with a head that reads a neighbour.
+_FROM_NEIGHBOUR = 0.2
 # So often a new head comes with an MLP that pairs it with another variable.
 _PAIRED = 0.6
 # So often a new MLP comes with a head that has it as its key.
@@ -118,7 +120,8 @@ def _on_sample(
 def _replace_one(fit: Fit, price: float, rng: np.random.Generator) -> Fit:
     """The best of the network as it is, without one module, and with a new one in its place."""
     layout = fit.layout
-    slots = _draw_chain(fit, rng)
+    chain = _draw_chain(fit, rng)
+    slots = chain.slots
     without = fit.copy()
     for slot in slots:
         if without.network.wiring[slot, FORM] != FREE:
@@ -131,7 +134,7 @@ def _replace_one(fit: Fit, price: float, rng: np.random.Generator) -> Fit:
     worth[slots[0]] = _STALENESS * max(worth[slots[0]], without.loss - fit.loss, price)
 
     grown = without.copy()
-    grow(grown, slots, rng)
+    grow(grown, chain, rng)
     needed = _cost(grown, price) - _cost(best, price)
     promises = [promise(grown, slot) for slot in slots if layout.kind(slot) != "sum"]
     if promises and _MOST_OVER_PROMISE * max(promises) < needed:
@@ -155,23 +158,25 @@ def _least_edit(fit: Fit) -> float:
     return _LEAST_EDIT * fit.loss + _LEAST_PRICE / 10
 
 
-def _draw_chain(fit: Fit, rng: np.random.Generator) -> list[int]:
-    """Slots for `grow` to fill."""
+def _draw_chain(fit: Fit, rng: np.random.Generator) -> Chain:
     layout = fit.layout
-    slots = [_cheap_slot(fit.network, list(layout.slots), rng)]
+    early_heads = [slot for slot in layout.of_kind("head") if layout.later(slot, "mlp")]
+    from_neighbour = bool(early_heads) and rng.random() < _FROM_NEIGHBOUR
+    slots = [_cheap_slot(fit.network, early_heads if from_neighbour else list(layout.slots), rng)]
     first = layout.kind(slots[0])
     # A count says little until a numerical MLP has made it a category.
     followers: list[Kind] = ["numerical_mlp"] if first == "sum" else []
-    if first in ("head", "sum") and rng.random() < _PAIRED:
+    if from_neighbour or (first in ("head", "sum") and rng.random() < _PAIRED):
         followers.append("mlp")
     if (followers or first != "head") and rng.random() < _SOUGHT:
         followers.append("head")
-    for kind in followers:
-        later = [s for s in layout.of_kind(kind) if layout.stages[s] > layout.stages[slots[-1]]]
+    for kind, following in zip_longest(followers, followers[1:]):
+        later = layout.later(slots[-1], kind)
         if not later:
             break
-        slots.append(_cheap_slot(fit.network, later, rng))
-    return slots
+        with_room = [slot for slot in later if following and layout.later(slot, following)]
+        slots.append(_cheap_slot(fit.network, with_room or later, rng))
+    return Chain(slots, from_neighbour)
 
 
 def _cheap_slot(network: HardNetwork, slots: list[int], rng: np.random.Generator) -> int:
