@@ -135,6 +135,20 @@ def test_ctrl_c_keeps_the_best_program_so_far(tmp_path):
     assert metrics(tmp_path)["stopped_by"] == "interrupt"
 
 
+def test_ctrl_c_while_refining_resumes_to_the_same_program(tmp_path):
+    command = ["learn", "hist", "--max-length", 4, *TINY, "--steps", 1, "--restarts", 1, "--refine"]
+    folder = tmp_path / "interrupted"
+    process = start(*command, "-o", folder)
+    wait_until((folder / ".checkpoints" / "restart-0.json").exists)
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=120)
+    assert process.returncode == 0 and metrics(folder)["stopped_by"] == "interrupt"
+    tprog(*command, "-o", folder, "--resume")
+    tprog(*command, "-o", tmp_path / "unbroken")
+    assert contents(folder)["program.py"] == contents(tmp_path / "unbroken")["program.py"]
+    assert metrics(folder)["network"]["refining_gain"] > 0
+
+
 def test_a_killed_run_resumes_to_the_same_program(tmp_path):
     command = ["learn", "most_freq", "--max-length", 4, *TINY, "--steps", 800, "--restarts", 3]
     folder = tmp_path / "killed"

@@ -7,10 +7,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from network.networks import task_problem
 from support.command import TINY, contents, refusal, start, tprog, wait_until
 from support.searching import search_alone, search_on
 
+from tprog.learners.base import Context
+from tprog.learners.network.learn import learn
 from tprog.learning.workers import open_workers
+from tprog.settings import Settings
+from tprog.support.monitor import Monitor
 
 distributed = pytest.importorskip("distributed")
 DASK = str(Path(sys.executable).with_name("dask"))
@@ -64,6 +69,18 @@ def test_a_search_on_a_cluster_gives_the_programs_of_a_local_one(cluster):
         with distributed.get_task_stream(workers.client) as stream:
             assert search_on(workers) == search_alone()
     assert len({task["worker"] for task in stream.data if "data" not in task["key"]}) == 2
+
+
+def test_refining_on_a_cluster_gives_the_programs_of_a_local_run(cluster):
+    address, _ = cluster
+    problem = task_problem("hist", train=400, valid=100, max_length=5)
+    options = {"layers": 1, "heads": 2, "mlps": 2, "steps": 1, "restarts": 2, "refine": True}
+    settings = Settings(method="atp", network=options)
+    local = learn(problem, settings, Monitor())
+    with open_workers(1, address) as workers:
+        remote = learn(problem, settings, Monitor(), Context(workers=workers))
+    assert [each.program for each in remote] == [each.program for each in local]
+    assert max(each.training.refining_gain for each in remote) > 0.3
 
 
 def test_an_unreachable_scheduler_is_reported(tmp_path):

@@ -23,6 +23,7 @@ from tprog.learners.network.schedule import HARD
 from tprog.learners.network.training import plan
 from tprog.learning.checkpoints import Checkpoints
 from tprog.learning.workers import open_workers
+from tprog.program.syntax import Return
 from tprog.settings import Options, Settings
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor
@@ -77,9 +78,13 @@ def test_more_labels_than_a_vector_holds():
     assert fit.mistakes() == 0
 
 
-def test_one_step_of_training_is_refined_to_a_count_whatever_the_jobs(tmp_path):
+@pytest.mark.parametrize("backend", ["kernel", "torch"])
+def test_one_step_of_training_is_refined_to_a_count_whatever_the_jobs(backend, tmp_path):
+    if backend == "torch":
+        pytest.importorskip("torch")
     problem = task_problem("hist", train=400, valid=100, max_length=5)
-    settings = Settings(method="atp", network=SMALL | {"steps": 1, "restarts": 2, "refine": True})
+    options = SMALL | {"steps": 1, "restarts": 2, "refine": True, "backend": backend}
+    settings = Settings(method="atp", network=options)
 
     def programs(context):
         return [each.program for each in learn(problem, settings, Monitor(), context)]
@@ -88,7 +93,7 @@ def test_one_step_of_training_is_refined_to_a_count_whatever_the_jobs(tmp_path):
     best = max(learn(problem, settings, Monitor(), saving), key=lambda c: c.training.refining_gain)
     assert evaluate(best.program, problem.valid).accuracy == 1
     assert best.training.refining_gain > 0.3
-    assert best.program.readout.scale <= 1000
+    assert isinstance(best.program.readout, Return)
     with open_workers(2, None) as workers:
         assert programs(Context(workers=workers)) == programs(saving)
 
@@ -102,6 +107,8 @@ def test_resuming_is_bit_identical_and_a_stop_keeps_the_best_so_far():
 
     unbroken, finished = refined(Monitor(), None)
     assert finished
+    readout = planned.architecture.unpack(unbroken)["readout"]
+    np.testing.assert_allclose(readout, readout.round(3), atol=1e-5)
     slot = Slot()
     assert refined(Recorder(stop_after=0), slot) == (None, False)
     so_far, finished = refined(Recorder(stop_after=2), slot)

@@ -6,6 +6,7 @@ from tprog.data.dataset import Problem
 from tprog.learners.base import NO_CONTEXT, Candidate, Context, Training
 from tprog.learners.network.refining import refine_best
 from tprog.learners.network.restarts import train_restarts
+from tprog.learners.network.restating import restate
 from tprog.learners.network.training import Trained, plan
 from tprog.settings import Options, Settings
 from tprog.support.monitor import Monitor
@@ -22,7 +23,20 @@ def learn(
         restarts = refine_best(
             planned, settings.seed, restarts, context.workers, context.checkpoints, monitor
         )
+        restarts = _with_best_restated(restarts, problem, planned.options, monitor)
     return [_candidate(trained, planned.options) for trained in restarts]
+
+
+def _with_best_restated(
+    restarts: list[Trained], problem: Problem, options: Options, monitor: Monitor
+) -> list[Trained]:
+    if not restarts or monitor.should_stop():
+        return restarts
+    best = max(restarts, key=lambda trained: trained.valid_accuracy)
+    examples = problem.train + problem.valid
+    program = restate(best.program, examples, monitor, only_ranks=options.attention == "score")
+    restated = msgspec.structs.replace(best, program=program)
+    return [restated if trained is best else trained for trained in restarts]
 
 
 def _candidate(trained: Trained, options: Options) -> Candidate:
