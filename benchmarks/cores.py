@@ -1,11 +1,11 @@
 """Whole runs of `tprog learn` on one job and on more: time, memory, and whether the programs agree.
 
-    python benchmarks/cores.py                      the slowest built-in tasks, and an unsolved one
-    python benchmarks/cores.py --suites FOLDER      also the slowest solved tasks of the suites
+    python benchmarks/cores.py                      the slowest built-in task, and two unsolved ones
+    python benchmarks/cores.py --suites FOLDER      also the slowest tasks of the suites
     python benchmarks/cores.py longest_rising data.jsonl flare/parity --suites FOLDER --jobs 4
 
-FOLDER is that of suites.py. Use an idle machine. Memory is the peak of the sum over the run's
-processes.
+FOLDER is that of suites.py. Use an idle machine. With --repeats, the two kinds of run take turns
+and the quickest of each counts. Memory is the peak of the sum over the run's processes.
 """
 
 import argparse
@@ -55,13 +55,8 @@ UNSOLVED = {
     "longest_rising": (longest_rising, "0123456789"),
     "halves": (halves_are_alike, "abcd"),
 }
-USUAL = ["most_freq", "dyck2", "halves"]
-USUAL_OF_SUITES = [
-    "arc1d/1d_mirror",
-    "arc1d/1d_move_dp",
-    "mlregtest/04.04.LT.2.1.8",
-    "mlregtest/16.16.SF.0.0.2",
-]
+USUAL = ["dyck2", *UNSOLVED]
+USUAL_OF_SUITES = ["arc1d/1d_mirror", "mlregtest/04.04.LT.2.1.8", "mlregtest/16.16.Reg.0.0.9"]
 
 
 class Run(NamedTuple):
@@ -124,6 +119,7 @@ def main() -> None:
     parser.add_argument("sources", nargs="*", help="tasks, files or SUITE/TASK")
     parser.add_argument("--suites", type=Path, metavar="FOLDER")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=1)
     given = parser.parse_intermixed_args()
     print(f"| source | 1 job | {given.jobs} jobs | times as fast | memory | valid | programs |")
     print("| --- " * 7 + "|")
@@ -131,8 +127,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.sources or USUAL + (USUAL_OF_SUITES if given.suites else []):
             arguments = arguments_for(name, given.suites, Path(scratch))
-            many = learn_once_compiled(*arguments, "--jobs", given.jobs)
-            one = learn_once_compiled(*arguments, "--jobs", 1)
+            runs = [
+                [learn_once_compiled(*arguments, "--jobs", jobs) for jobs in (given.jobs, 1)]
+                for _ in range(given.repeats)
+            ]
+            many, one = map(min, zip(*runs, strict=True))
             pairs.append((one, many))
             print(
                 f"| `{name}` | {one.seconds:.1f} s | {many.seconds:.1f} s "

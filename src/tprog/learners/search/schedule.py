@@ -6,7 +6,6 @@ starts from all that is merged by then. The number of lanes follows from the sea
 alone, so the workers change only the time taken.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -97,7 +96,7 @@ class Schedule:
         """One after another. The first round runs beside them if there is a worker for it."""
         if self._is_work_wanted():
             warm_up()
-            self._plan(next(self._actions), self._budget.left)
+            self._plan(next(self._actions), 0)
         for proposer in direct.QUICK:
             if proposer not in self._barred and self._is_work_wanted():
                 step = self._step(self._attempt(proposer, 0), self._config.direct.quick_work, 0)
@@ -127,15 +126,21 @@ class Schedule:
             queue.drop(queue.pending)
         while len(self._pending_rounds()) < self._lanes():
             planned = sum(step.planned for step in queue.pending)
-            if planned < self._stopping.work_wanted():
-                self._plan(next(self._actions), self._budget.left - planned)
+            if self._wanted_beside(planned) > 0:
+                self._plan(next(self._actions), planned)
             elif self._needs_last_resort():
                 self._tried_last_resort = True
-                self._plan(LastResort(), math.inf)
+                self._plan(LastResort(), planned)
             else:
                 break
         queue.errand = self._errand if self._is_failing() else None
         return bool(queue.pending)
+
+    def _wanted_beside(self, planned: float) -> float:
+        """The work that is wanted beyond what is `planned` for the pending jobs."""
+        if self._state.scorer.best.is_exact:
+            planned *= self._config.schedule.planned_share_when_exact
+        return self._stopping.work_wanted() - planned
 
     def _is_failing(self) -> bool:
         """Whether the search is near its end without an exact answer."""
@@ -199,14 +204,15 @@ class Schedule:
     ) -> Attempt:
         return Attempt(proposer, number, partial(_search_within, (*self._barred, proposer)), oracle)
 
-    def _plan(self, action: Action, left: float) -> None:
-        """Put a job in a lane. `left` is the work that no other job is planned to spend."""
+    def _plan(self, action: Action, others: float) -> None:
+        """Put a job in a lane. `others` is the work that the pending jobs are planned to spend."""
         config = self._config.rounds
+        left = self._budget.left - others
         match action:
             case Round():
                 work = min(action.work, left * config.most_of_what_is_left)
                 if self._state.scorer.best.is_exact:
-                    work = min(work, max(self._stopping.work_wanted(), config.least_shortening))
+                    work = min(work, max(self._wanted_beside(others), config.least_shortening))
                 # With a limit of what is left, the last round would end before it had proposed.
                 planned = work + self._round_overhead
                 step = self._step(replace(action, work=work), max(left, planned), planned)

@@ -68,6 +68,8 @@ class ScheduleConfig:
     more_lanes_by_idle_rounds: Curve = ((2, 0), (4, 1), (14, 5))
     # After progress, only so many of the rounds that do not know of it go on.
     kept_after_progress: int = 2
+    # Rounds cost less once the answer is exact, and one that proves needless is then dropped.
+    planned_share_when_exact: float = 0.5
     # With this allowance or more, a second worker starts with the search and looks for work.
     early_worker_allowance: float = 30
     # With no exact answer and this share of the allowance left, a worker begins what would follow.
