@@ -23,7 +23,7 @@ _FIRST_SHARE = 0.75
 _MOST_IN_A_HURRY = 10_000
 # Twice the entries must remove this share of the loss, and this much more. Past `HARD_LOSS` that
 # price stays the same, or a hard task would get a near constant.
-_DOUBLING_SHARE = 0.012
+_DOUBLING_SHARE = 0.005
 _DOUBLING_LOSS = 2e-4
 # By how many standard errors a smaller program's loss is taken to be higher than measured.
 _CAUTION = 0.5
@@ -36,8 +36,8 @@ _ROUNDS_PAST_THE_BEST = 3
 _LEAST_OF_THE_BEST = 0.7
 # Doubling a program that is smaller than this matters little to its reader.
 _SMALL = 100
-# Every so many entries count as another doubling.
-_LARGE = 25_000
+# So many entries count as another doubling, and twice as many as four.
+_LARGE = 30_000
 # Entries fall less than evenly with items, so a round aims at this share of the limit.
 _AIM = 0.92
 
@@ -72,9 +72,10 @@ def shrink(
     monitor = fitter.monitor
     limit = wanted_size or inf
     models = [model.with_stakes() for model in setting.models]
-    items = min(_MOST_ITEMS, count_items(models[0]))
+    items = count_items(models[0])
     if not validation.is_noisy(setting.verdict.loss):
         items = ceil(_FIRST_SHARE * items)
+    items = min(items, _MOST_ITEMS)
     path = tuple[int, ...]()
     monitor.stage("Shrinking the program", items.bit_length())
     rivals: list[Shrunk] = []
@@ -132,7 +133,7 @@ def choose(candidates: Sequence[Shrunk]) -> Shrunk:
     def cost(candidate: Shrunk) -> float:
         verdict = candidate.verdict
         doubt = 0 if verdict is largest else _CAUTION * verdict.doubt(largest)
-        bulk = log2(candidate.entries + _SMALL) + candidate.entries / _LARGE
+        bulk = log2(candidate.entries + _SMALL) + (candidate.entries / _LARGE) ** 2
         return verdict.loss + doubt + per_doubling * bulk
 
     return min(candidates, key=cost)
