@@ -1,16 +1,19 @@
 """Word vectors as dense features, which are folded into the words' weights after fitting."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.features import Atom, make_block
 
-# The prior variance of the dense features at each offset, where an example's own features have 1.
-_CLASSIFIER_FREEDOM = {0: 0.3}
+# The prior variance of the dense features, where an example's own features have 1: of all of a
+# text's words, of those in its opening, and of the word at each offset from a tagged token.
+_TEXT_FREEDOM = 0.2
+_OPENING_FREEDOM = 0.2
 _TAGGER_FREEDOM = {-1: 0.1, 0: 0.4, 1: 0.1}
 # Vector files list common words first. Zipf's law is flat for about this many of them.
 _ZIPF_SHIFT = 100
@@ -18,7 +21,7 @@ _ZIPF_SHIFT = 100
 
 @dataclass(frozen=True)
 class Embedding:
-    """Example i has the dense features `vectors[slots[i]]`, one slot for each of `offsets`.
+    """Example i has the dense features `vectors[slots[i]]`, one slot for each of `atoms`.
 
     `table` has a vector for each value of the word column but START, and `commonness` a guess at
     that word's relative frequency, which is 0 if it has no vector.
@@ -26,7 +29,7 @@ class Embedding:
 
     table: np.ndarray
     commonness: np.ndarray
-    offsets: tuple[int, ...]
+    atoms: tuple[Atom, ...]
     freedom: np.ndarray
     slots: np.ndarray
     vectors: np.ndarray
@@ -47,20 +50,32 @@ class Embedding:
             return cls.none(corpus)
         table = np.zeros((len(rows), matrix.shape[1]), np.float32)
         table[listed] = _half_whitened(matrix[rows[listed]].astype(np.float32))
+        word = Atom(corpus.word_form)
         if corpus.tagging:
-            causal = corpus.problem.causal
-            freedom = {at: f for at, f in _TAGGER_FREEDOM.items() if at <= 0 or not causal}
-            slots = np.stack([corpus.shifted(corpus.word_form, at) for at in freedom], axis=1)
+            offsets = [at for at in _TAGGER_FREEDOM if at <= 0 or not corpus.problem.causal]
+            freedom = {word.moved(at): _TAGGER_FREEDOM[at] for at in offsets}
+            slots = np.stack([corpus.shifted(word.source, at) for at in offsets], axis=1)
             vectors = table
         else:
-            freedom = _CLASSIFIER_FREEDOM
-            slots = np.arange(len(corpus.targets))[:, None]
-            vectors = make_block(corpus, (Atom(corpus.word_form),)).counts @ table
-        energy = np.einsum("ij,ij->i", vectors, vectors)[slots[corpus.train]].mean()
-        shares = (np.array(list(freedom.values())) / max(energy, 1)).astype(np.float32)
+            freedom = {word: _TEXT_FREEDOM, Atom(word.source, opening=True): _OPENING_FREEDOM}
+            bags = sparse.vstack([make_block(corpus, (atom,)).counts for atom in freedom])
+            slots = np.arange(bags.shape[0]).reshape(len(freedom), -1).T
+            vectors = bags @ table
+        energy = np.einsum("ij,ij->i", vectors, vectors)[slots[corpus.train]].mean(axis=0)
+        shares = (np.array(list(freedom.values())) / energy.clip(1)).astype(np.float32)
         commonness = np.where(listed, 1 / (rows + 1 + _ZIPF_SHIFT), 0)
         return cls(
             table[1:], commonness[1:], tuple(freedom), shares, slots.astype(np.int32), vectors
+        )
+
+    def only(self, atoms: Container[Atom]) -> Self:
+        """Without the slots of other atoms, whose words have no weights to fold them into."""
+        kept = np.flatnonzero([atom in atoms for atom in self.atoms])
+        return replace(
+            self,
+            atoms=tuple(self.atoms[slot] for slot in kept),
+            freedom=self.freedom[kept],
+            slots=self.slots.take(kept, axis=1),
         )
 
 

@@ -85,10 +85,17 @@ class Design:
 
     @cached_property
     def is_punctuation(self) -> np.ndarray:
-        """For each feature, whether the last token that it reads is punctuation."""
-        columns = (self.corpus.column(block.template[-1].source) for block in self.blocks)
-        pairs = zip(columns, self.blocks, strict=True)
-        return np.concatenate([[False], *(c.is_punctuation[b.keys[:, -1]] for c, b in pairs)])
+        """For each feature, whether it reads only punctuation and the ends of the text."""
+
+        def of_block(block: Block) -> np.ndarray:
+            marks = [
+                self.corpus.column(atom.source).is_punctuation[ids] | (ids == 0)
+                for atom, ids in zip(block.template, block.keys.T, strict=True)
+                if atom.source != "position"
+            ]
+            return np.all(marks, axis=0)
+
+        return np.concatenate([[False], *map(of_block, self.blocks)])
 
     def for_each_feature(self, of_template: Callable[[Template], float]) -> np.ndarray:
         """A number that depends only on the template; the bias gets 1."""

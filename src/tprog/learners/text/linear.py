@@ -107,12 +107,12 @@ class Fitter:
             usage=usage,
             weights=weights,
         )
-        words = design.lexicons.get(corpus.word_form)
-        embedding = self.embedding if words else Embedding.none(corpus)
+        words = design.lexicons.get(corpus.word_form, {})
+        embedding = self.embedding.only(words)
         projection = self._solve(model, np.ones(weights.shape, bool), embedding)
-        if words and embedding.offsets:
-            for offset, directions in zip(embedding.offsets, projection, strict=True):
-                weights[words[Atom(corpus.word_form, offset)]] += embedding.table @ directions.T
+        if embedding.atoms:
+            for atom, directions in zip(embedding.atoms, projection, strict=True):
+                weights[words[atom]] += embedding.table @ directions.T
             unseen = unseen_usage(usage[words[Atom(corpus.word_form)]], embedding.commonness)
             for span in words.values():
                 usage[span] += unseen
@@ -141,7 +141,7 @@ class Fitter:
         targets = model.design.corpus.targets
         labels = free.shape[1]
         dimensions = embedding.vectors.shape[1]
-        projection = np.zeros((len(embedding.offsets), labels, dimensions), np.float32)
+        projection = np.zeros((len(embedding.atoms), labels, dimensions), np.float32)
         arrays = (
             counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False),
             counts.data, targets, model.head_start, model.margins, model.softness,

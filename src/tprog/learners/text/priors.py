@@ -12,8 +12,15 @@ _TEXT_BIAS_VARIANCE = 0.002
 # Anyone can add marks to a text, so they need much evidence for a strong vote.
 _PUNCTUATION_VARIANCE = 0.15
 # On scarce data, the variance of a feature beside that of a word. A long prefix is nearly a stem.
-_PAIR_TRUST = 0.7
-_AFFIX_TRUST = {"prefix3": 1.5, "prefix4": 2, "suffix2": 0.6, "suffix3": 0.9, "suffix4": 1.2}
+_PAIR_TRUST = 0.4
+_AFFIX_TRUST = {
+    "prefix2": 0.25, "prefix3": 0.4, "prefix4": 0.5,
+    "suffix2": 0.15, "suffix3": 0.2, "suffix4": 0.3,
+}  # fmt: skip
+# Few texts cannot show which words are rare, but long words tend to be. So a word's variance is
+# its length over the typical one, up to a limit.
+_TYPICAL_LENGTH = 5
+_MOST_LENGTH = 12
 # There a label with few examples also needs a wider margin, or it would hardly ever be given.
 _RARE_LABEL_POWER = 0.35
 # With so many examples of each label, a feature's one-sidedness is half believed.
@@ -50,8 +57,10 @@ def prior_of(
     # A combination of atoms that was seen only once is chance, so it may not move.
     least_occurrences = np.where(design.for_each_feature(len) > 1, 2, 1)
     variance = np.where(occurrences >= least_occurrences, rarity, 0)
+    if corpus.votes_once:
+        variance *= rarity
     if corpus.is_scarce:
-        variance *= rarity * design.for_each_feature(_trust_if_scarce)
+        variance *= _trust_if_scarce(design)
     if not corpus.tagging:
         trust = len(examples) / (len(examples) + _EXAMPLES_FOR_TRUST * corpus.label_count)
         variance *= (_one_sidedness(by_label, occurrences) + 0.1) ** (trust / 2)
@@ -71,8 +80,16 @@ def prior_of(
     return variance.astype(np.float32), margins.astype(np.float32), usage
 
 
-def _trust_if_scarce(template: Template) -> float:
-    return _PAIR_TRUST if len(template) > 1 else _AFFIX_TRUST.get(template[0].source, 1)
+def _trust_if_scarce(design: Design) -> np.ndarray:
+    def of_template(template: Template) -> float:
+        return _PAIR_TRUST if len(template) > 1 else _AFFIX_TRUST.get(template[0].source, 1)
+
+    trust = design.for_each_feature(of_template)
+    form = design.corpus.word_form
+    lengths = np.array([len(str(word)) for word in design.corpus.column(form).values[1:]])
+    for span in design.lexicons.get(form, {}).values():
+        trust[span] *= lengths.clip(max=_MOST_LENGTH) / _TYPICAL_LENGTH
+    return trust
 
 
 def unseen_usage(usage: np.ndarray, commonness: np.ndarray) -> np.ndarray:

@@ -31,6 +31,7 @@ def _word_classifier(word: Source) -> list[Group]:
         [(Atom(word, opening=True),)],
         [(Atom("position", opening=True), Atom(word))],
         _at("prefix4", 0),
+        [(Atom("position", opening=True), Atom("shape")), (Atom(word, -1), Atom("shape"))],
         _at("shape", 0),
         _at("suffix3", 0),
         _runs(word, 3, -2),
