@@ -26,11 +26,12 @@ if TYPE_CHECKING:
     from tprog.analysis.explain import Explanation
     from tprog.analysis.proof import Proof
     from tprog.analysis.verify import Verification
+    from tprog.export.python.blocks import PythonFile
 
 Input = str | Sequence[str]
 
 
-class Program(BareProgram, frozen=True):
+class Program(BareProgram, frozen=True, dict=True):
     """Immutable data: variables and a readout. An input is a text, or a list of tokens."""
 
     @classmethod
@@ -113,9 +114,7 @@ class Program(BareProgram, frozen=True):
 
     def to_python(self) -> str:
         """The text of `program.py`."""
-        from tprog.export.python import to_python
-
-        return to_python(self)
+        return python_file(self).text()
 
     def to_javascript(self) -> str:
         """An ES module with the functions of `program.py`, and no dependencies."""
@@ -206,6 +205,16 @@ class Program(BareProgram, frozen=True):
         if isinstance(text, bytes | Mapping) or not isinstance(text, Iterable):
             raise TprogError(f"An input is a text or a list of tokens, not {text!r:.60}.")
         return list(map(str, text))
+
+
+def python_file(program: Program) -> "PythonFile":
+    """`program.py` in its parts. A large program takes seconds to print, so each keeps its own."""
+    from tprog.export.python import to_blocks
+
+    kept = vars(program)
+    if "_python_file" not in kept:
+        kept["_python_file"] = to_blocks(program)
+    return kept["_python_file"]
 
 
 def _symbols(alphabet: Input | None) -> tuple[str, ...] | None:

@@ -22,7 +22,6 @@ from tprog.support.locking import locked
 if TYPE_CHECKING:
     from tprog.analysis.evidence import Evidence
     from tprog.data.dataset import Dataset
-    from tprog.export.python.blocks import PythonFile
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,6 @@ class Result:
     metrics: dict[str, Any] = field(repr=False)
     # What the report shows, or the named split to gather it from when it is first wanted.
     _evidence: "Evidence | tuple[str, Dataset] | None" = field(default=None, repr=False)
-    # A program with its print, which takes seconds for a large one and so is made once.
-    _printed: "tuple[Program, PythonFile] | None" = field(default=None, repr=False, compare=False)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the program, the model and the metrics, in place of any result in the folder."""
@@ -58,14 +55,7 @@ class Result:
         records = {METRICS_FILE: self.metrics}
         if (evidence := self._gathered()) is not None:
             records[EVIDENCE_FILE] = msgspec.to_builtins(evidence)
-        write_result(folder, self.program, self._blocks().text(), records)
-
-    def _blocks(self) -> "PythonFile":
-        from tprog.export.python import to_blocks
-
-        if self._printed and self._printed[0] is self.program:
-            return self._printed[1]
-        return to_blocks(self.program)
+        write_result(folder, self.program, self.program.to_python(), records)
 
     def _gathered(self) -> "Evidence | None":
         if isinstance(self._evidence, tuple):

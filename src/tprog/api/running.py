@@ -21,7 +21,7 @@ from tprog.data.dataset import Problem
 from tprog.data.scores import headline
 from tprog.data.sources import Splits, load_splits
 from tprog.data.vectors import check_vectors
-from tprog.export.python import count_lines, to_blocks
+from tprog.export.python import count_lines
 from tprog.learners.suitability import why_not_update
 from tprog.learning.checkpoints import Checkpoints, check_same_run, differing_fields
 from tprog.learning.output import OutputFolder
@@ -122,12 +122,11 @@ class _Job:
             program.provenance, settings=self.record, notes=notes, reading=reading
         )
         program = Program._of(program.replace(provenance=about))
-        printed = to_blocks(program)
         metrics = msgspec.structs.replace(
-            metrics, lines=count_lines(printed.text()), model_checksum=model_checksum(program)
+            metrics, lines=count_lines(program.to_python()), model_checksum=model_checksum(program)
         )
         evidence = _evidence(program, self.splits, metrics)
-        return Result(program, metrics.to_dict(), evidence, (program, printed))
+        return Result(program, metrics.to_dict(), evidence)
 
 
 def _load_or_teach(

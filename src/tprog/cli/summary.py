@@ -7,6 +7,7 @@ from msgspec import UNSET, to_builtins
 
 from tprog.analysis.metrics import FrontPoint, LearnerRecord, read_metrics
 from tprog.api import Result
+from tprog.api.program import python_file
 from tprog.cli.display import print_code, print_scores, print_table, print_thresholds
 from tprog.export.python.blocks import PythonFile
 from tprog.program.claims import checks
@@ -26,7 +27,7 @@ _LEARNERS = {"search": "The search", "text": "The text learner", "network": "The
 def print_summary(result: Result, folder: Path) -> None:
     metrics = read_metrics(result.metrics)
     about = result.program.provenance
-    _print_program(result._blocks(), folder / "program.py")
+    _print_program(python_file(result.program), folder / "program.py")
     print()
     if len(metrics.front) > 1:
         _print_front(metrics.front)
