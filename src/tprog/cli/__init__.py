@@ -23,6 +23,7 @@ from tprog.cli import (
     tasks,
     verify,
 )
+from tprog.cli.help import GroupedHelp
 from tprog.cli.streams import prepare_streams
 from tprog.support.errors import TprogError, TprogWarning
 from tprog.support.garbage import collecting_seldom, skip_last_collection
@@ -37,18 +38,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command(cls=learn.GroupedHelp)(learn.learn)
-app.command()(predict.predict)
-app.command("eval")(evaluate.evaluate)
-app.command()(tasks.tasks)
-app.command()(data.data)
-app.command()(show.show)
-app.command()(explain.explain)
-app.command()(report.report)
-app.command()(verify.verify)
-app.command()(diff.diff)
-app.command()(export.export)
-app.command()(reproduce.reproduce)
+app.command(cls=learn.LearnHelp)(learn.learn)
+app.command(cls=GroupedHelp)(predict.predict)
+app.command("eval", cls=GroupedHelp)(evaluate.evaluate)
+app.command(cls=GroupedHelp)(tasks.tasks)
+app.command(cls=GroupedHelp)(data.data)
+app.command(cls=GroupedHelp)(show.show)
+app.command(cls=GroupedHelp)(explain.explain)
+app.command(cls=GroupedHelp)(report.report)
+app.command(cls=GroupedHelp)(verify.verify)
+app.command(cls=GroupedHelp)(diff.diff)
+app.command(cls=GroupedHelp)(export.export)
+app.command(cls=GroupedHelp)(reproduce.reproduce)
 
 
 def _show_version(wanted: bool) -> None:

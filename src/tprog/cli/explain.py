@@ -14,7 +14,7 @@ def explain(
     text: Annotated[list[str], Argument(metavar="TEXT", help="One input.")],
     json: o.Json = False,
 ) -> None:
-    """Show every variable's value on one input, and why each label won."""
+    """Show every variable's value on an input, and why a label won."""
     import msgspec
 
     from tprog.analysis.display import as_text

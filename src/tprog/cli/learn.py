@@ -4,42 +4,31 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
-from typer.core import TyperCommand
 
 from tprog.cli import options as o
+from tprog.cli.help import GroupedHelp
 from tprog.settings import Options, ReadOptions, Settings
 from tprog.settings.declaration import GROUPS, LEARNING, RUNNING
 
-# What most people need. These lead the help, whatever their groups.
-COMMON = (
-    "output",
-    "time",
-    "max_entries",
-    "method",
-    "text_column",
-    "label_column",
-    "test",
-    "seed",
-    "overwrite",
-    "resume",
-)
 
+class LearnHelp(GroupedHelp):
+    """It begins with what most people need."""
 
-class GroupedHelp(TyperCommand):
-    """Help with a heading for each group. Typer has that only in its boxed, slower style."""
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        parameters = {each.name: each for each in self.get_params(ctx)}
-        sections = {
-            "Arguments": [parameters.pop("sources")],
-            "Common options": [parameters.pop(name) for name in COMMON],
-        }
-        sections |= {group: [] for group in GROUPS}
-        for each in parameters.values():
-            sections[getattr(each, "rich_help_panel", None) or RUNNING].append(each)
-        for heading, members in sections.items():
-            with formatter.section(heading):
-                formatter.write_dl([each.get_help_record(ctx) for each in members])
+    first_heading = "Common options"
+    groups = GROUPS
+    other_heading = RUNNING
+    leading = (
+        "output",
+        "time",
+        "max_entries",
+        "method",
+        "text_column",
+        "label_column",
+        "test",
+        "seed",
+        "overwrite",
+        "resume",
+    )
 
 
 @o.with_flags(*o.flags(ReadOptions), *o.flags(Settings), *o.flags(Options))
@@ -51,18 +40,29 @@ def learn(
     valid: Annotated[
         list[str] | None,
         Option(
-            metavar="FILE", help="Validation data. [default: cut out]", rich_help_panel=LEARNING
+            metavar="FILE",
+            help="Validation data. [default: a tenth of the source]",
+            rich_help_panel=LEARNING,
         ),
     ] = None,
     test: Annotated[
-        list[str] | None, Option(metavar="FILE|none", help="Test data. [default: cut out]")
+        list[str] | None,
+        Option(metavar="FILE|none", help="Test data. [default: a tenth of the source]"),
     ] = None,
     overwrite: o.Overwrite = False,
     resume: o.Resume = False,
     quiet: o.Quiet = False,
     **options: Any,
 ) -> None:
-    """Learn a program, and show its scores and its code."""
+    """Learn a program, and show its scores and its code.
+
+    \b
+    tprog learn sort -o runs/sort
+    tprog learn tickets.csv -o runs/tickets
+    tprog learn rules.py:parity --alphabet 01 --max-length 8 -o runs/parity
+
+    A function is called with one list of strings, such as ['1', '0'].
+    """
     from tprog import api
     from tprog.cli.interrupts import stopping_gently
     from tprog.cli.summary import print_summary

@@ -17,10 +17,10 @@ def report(
     ] = None,
     examples: Annotated[
         bool,
-        Option("--examples/--no-examples", help="Whether to quote the data, as the errors do."),
+        Option("--examples/--no-examples", help="Whether the page quotes examples."),
     ] = True,
 ) -> None:
-    """Write one HTML page, which works offline, that shows and runs the program."""
+    """Write an offline HTML page that shows and runs the program."""
     from tprog.api.folder import REPORT_FILE, model_file
     from tprog.api.result import read_result
     from tprog.support.files import write_atomically

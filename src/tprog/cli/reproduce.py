@@ -44,7 +44,7 @@ def reproduce(
     quiet: o.Quiet = False,
     **options: Any,
 ) -> None:
-    """Run one of the papers' tables or figures, and show our figures beside theirs."""
+    """Run a paper's experiment, and show our figures beside theirs."""
     from tprog.cli.interrupts import stopping_gently
     from tprog.experiments import running
     from tprog.experiments.protocols import Protocol

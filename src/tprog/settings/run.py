@@ -111,11 +111,16 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     method: Annotated[
         str,
-        Option(Choice(Method, "NAME"), LEARNING, "auto, search, or the papers' tp, atp and score."),
+        Option(
+            Choice(Method, "NAME"),
+            LEARNING,
+            "auto, search, or one of the papers' networks: tp, atp or score.",
+        ),
     ] = "auto"
     seed: Seed = 0
     max_entries: Annotated[
-        int | None, Option(Whole(1), LEARNING, "The best program of at most this size.")
+        int | None,
+        Option(Whole(1), LEARNING, "The largest size, in table cells, words and weights."),
     ] = None
     class_weight: Annotated[
         str | Mapping[Label, float] | None,
