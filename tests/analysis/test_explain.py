@@ -73,7 +73,7 @@ def test_a_long_input_continues_in_blocks_that_fit():
     words = [f"Word{i}" for i in range(40)]
     text = printed(explain(NAMES, words), width=60)
     assert max(map(len, text.splitlines())) <= 60
-    assert all(text.count(f"{word} ") >= 2 for word in words[:-1])
+    assert all(text.split().count(word) >= 2 for word in words[:-1])
 
 
 @pytest.mark.parametrize("kind", ["tagging", "classification"])

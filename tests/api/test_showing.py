@@ -1,5 +1,6 @@
 """Renaming a variable, `tprog show`, and display in a terminal or a notebook."""
 
+import pickle
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from support.released import command, command_json
 from support.written import BRACKETS, SENTIMENT, SORT, sorting
 
 import tprog
+from tprog.api.program import python_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -72,3 +74,10 @@ def test_a_notebook_shows_code_and_scores_and_no_markup_of_the_users():
     assert page.count("</pre>") == 1
     result = tprog.Result(program, {"test": {"examples": 1200, "accuracy": 0.5}})
     assert all(part in result._repr_html_() for part in ("1,200", "50.00%", "sorted"))
+
+
+def test_a_program_is_printed_once_and_its_copies_afresh():
+    program = tprog.Program._of(SORT)
+    assert python_file(program) is python_file(program)
+    assert "sorted_by" in program.rename(program.variables[-1].name, "sorted_by").to_python()
+    assert program == tprog.Program._of(SORT) == pickle.loads(pickle.dumps(program))

@@ -63,7 +63,7 @@ def _sections(explanation: Record) -> Iterator[Section]:
 
 def _headline(explanation: Record) -> Cell:
     labels = " ".join(shown(decision.label) for decision in explanation.decisions)
-    source = f"  (the variable {explanation.returns})" if explanation.returns else ""
+    source = f"  (the value of {explanation.returns})" if explanation.returns else ""
     return [("Answer: ", ""), (labels or "no labels", "bold"), (source, "dim")]
 
 
@@ -216,7 +216,7 @@ def _table_lines(section: Section, width: int, coloured: bool) -> Iterator[str]:
         for row in texts
     ]
     for block in _blocks(widths, width) if section.wraps else [slice(1, None)]:
-        heading, *others = (row[0] + "".join(row[block]) for row in padded)
+        heading, *others = ((row[0] + "".join(row[block])).rstrip(" ") for row in padded)
         rule = _plain("─" * (widths[0] + sum(widths[block]) - _GAP), "dim")
         yield from (heading, _line(rule, coloured), *others, "")
 

@@ -18,6 +18,8 @@ from tprog.support.errors import TprogError, did_you_mean
 P = TypeVar("P", bound=Program)
 Voting = TypeVar("Voting", s.Vote, s.Scores)
 READOUT = "readout"
+# How the names of tables of votes end in `program.py`.
+_PRINTED_VOTES = ("_VOTES", "BIAS")
 
 
 def lost_with(program: Program, name: str) -> set[str]:
@@ -102,6 +104,11 @@ def set_entry(program: P, name: str, key: Any, value: Any) -> P:
                 raise TprogError("The readout has no weights: it emits variables.")
             case _:
                 assert_never(readout)
+    elif name not in types and str(name).upper().endswith(_PRINTED_VOTES):
+        raise TprogError(
+            f"{name} is only a name in program.py. Set votes with "
+            f"set_entry({READOUT!r}, {{variable: value}}, {{label: weight}})."
+        )
     else:
         variable = program.variable(name)
         variables[variables.index(variable)] = _set(variable, key, value, types)
@@ -259,6 +266,9 @@ def _by_index(weights: Any, labels: Sequence[Label]) -> dict[int, int]:
     index = {label_key(label): i for i, label in enumerate(labels)}
     for label in weights:
         if label_key(label) not in index:
-            hint = did_you_mean(repr(label), map(repr, labels))
+            spelt_alike = [each for each in labels if str(each) == str(label)]
+            hint = did_you_mean(str(label), map(str, labels))
+            if spelt_alike:
+                hint = f"Did you mean {spelt_alike[0]!r}?"
             raise TprogError(f"{label!r} is not one of the labels. {hint}")
     return {index[label_key(label)]: weight for label, weight in weights.items()}

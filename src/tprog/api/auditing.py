@@ -14,7 +14,7 @@ from tprog.analysis.answering import answered_at
 from tprog.analysis.diff import Difference, compare
 from tprog.analysis.proof import Proof, prove
 from tprog.analysis.proof.patterns import PREFIX, Pattern
-from tprog.api.folder import open_program
+from tprog.api.folder import NotAProgramError, open_program
 from tprog.api.options import as_in_training, with_threshold, with_tokenizer
 from tprog.data.builtin.functions import Spec, names_spec, parse_alphabet, resolve_spec
 from tprog.data.builtin.tasks import TASKS
@@ -116,12 +116,18 @@ def _resolve(
         return resolve_spec(against, inputs.alphabet, inputs.vocab_size, inputs.max_length)
     if isinstance(against, Program):
         return against
+    unknown = (
+        f"{against!s:.200} is not a built-in task, FILE.py:FUNCTION, {PREFIX}PATTERN or a "
+        "saved program."
+    )
     if not isinstance(against, str | os.PathLike) or not os.path.lexists(against):
-        raise TprogError(
-            f"{against!s:.200} is not a built-in task, FILE.py:FUNCTION, {PREFIX}PATTERN or a "
-            f"saved program. {did_you_mean(str(against), TASKS)}"
-        )
-    return open_program(Path(against), Program)
+        raise TprogError(f"{unknown} {did_you_mean(str(against), TASKS)}")
+    try:
+        return open_program(Path(against), Program)
+    except NotAProgramError:
+        is_code = Path(against).suffix == ".py"
+        remedy = "Name its function too." if is_code else "For labelled data, use `tprog eval`."
+        raise TprogError(f"{unknown} {remedy}") from None
 
 
 def _own_inputs(program: Program, inputs: ReadOptions) -> ReadOptions:

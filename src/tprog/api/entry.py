@@ -11,7 +11,7 @@ from tprog.api.program import Program
 from tprog.api.result import Result
 from tprog.settings import Options, ReadOptions, Settings
 from tprog.settings.declaration import check_names, declared, stated
-from tprog.support.errors import require_extra
+from tprog.support.errors import TprogError, require_extra
 from tprog.support.monitor import Monitor
 
 PathLike = str | os.PathLike[str]
@@ -81,6 +81,11 @@ def load_transformer(path: PathLike) -> Any:
     require_extra("torch", "torch", "Running exported weights")
     from tprog.export import loading
 
+    if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
+        raise TprogError(
+            f"{path} is a folder. Write its weights with `tprog export {path} --to weights -o "
+            "FILE`, and give that file."
+        )
     return loading.load_transformer(path)
 
 

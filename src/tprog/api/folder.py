@@ -4,8 +4,10 @@
 name the model that they describe. All of it guards against accidents, not against forgery.
 """
 
+import difflib
 import hashlib
 import json
+import os
 import re
 import warnings
 from collections.abc import Mapping
@@ -15,7 +17,7 @@ from typing import Any, TypeVar
 
 from tprog.program.program import Program
 from tprog.program.storage import read_model, to_json
-from tprog.support.errors import TprogWarning
+from tprog.support.errors import TprogError, TprogWarning
 from tprog.support.files import read_json, remove_drafts, write_together
 
 SCRIPT_FILE = "program.py"
@@ -32,6 +34,10 @@ _CHECKSUMS = re.compile(rb',?"checksums":\s*\{\s*"model":\s*"(\w+)",\s*"program"
 _ENDING_BYTES = 200
 
 P = TypeVar("P", bound=Program)
+
+
+class NotAProgramError(TprogError):
+    """A file of another kind was given in place of a program's folder."""
 
 
 def write_result(
@@ -58,7 +64,11 @@ def model_checksum(program: Program) -> str:
 
 def open_program(path: Path, cls: type[P]) -> P:
     """Open a folder or its `model.json`, and warn if `program.py` may be another model."""
-    program = read_model(path, cls)
+    try:
+        program = read_model(path, cls)
+    except TprogError:
+        _refuse_mistaken(path)
+        raise
     file = model_file(path)
     if file.name == MODEL_FILE and (doubt := _doubt_about_script(file, program)):
         warnings.warn(
@@ -92,6 +102,32 @@ def read_record(model: Path, name: str, program: Program) -> dict[str, Any] | No
 
 def model_file(path: Path) -> Path:
     return path / MODEL_FILE if path.is_dir() else path
+
+
+def _refuse_mistaken(path: Path) -> None:
+    """Say what was probably meant, if a path that failed to open never was a saved program."""
+    remedy = "Give the folder that `tprog learn -o` wrote"
+    if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        is_beside_model = path.name in (SCRIPT_FILE, METRICS_FILE, EVIDENCE_FILE, REPORT_FILE)
+        if path.suffix == ".json" and not is_beside_model:
+            return
+        beside = f", here {path.parent}/" if is_beside_model else ""
+        raise NotAProgramError(f"{path} is not a saved program. {remedy}{beside}.") from None
+    if os.path.isdir(path):  # noqa: PTH112
+        if not os.path.lexists(path / MODEL_FILE) and (inside := _program_folders(path)):
+            message = f"{path} holds no program itself. {remedy}, such as {path / inside[0]}."
+            raise TprogError(message) from None
+    elif close := difflib.get_close_matches(path.name, _program_folders(path.parent), n=1):
+        message = f"There is no folder {path}. Did you mean {path.parent / close[0]}?"
+        raise TprogError(message) from None
+
+
+def _program_folders(folder: Path) -> list[str]:
+    """The names of the folders in this one that hold a program."""
+    try:
+        return sorted(model.parent.name for model in folder.glob(f"*/{MODEL_FILE}"))
+    except OSError:
+        return []
 
 
 def _doubt_about_script(model: Path, program: Program) -> str | None:

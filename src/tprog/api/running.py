@@ -180,6 +180,8 @@ def _finished(job: _Job, folder: Path) -> Result:
 
 def _learn_and_save(job: _Job, output: OutputFolder) -> Result:
     monitor = job.monitor
+    if output.resume and not output.has_begun:
+        monitor.note(f"There is no run to resume in {output.path}, so this one starts afresh.")
     with output.running(job.manifest) as checkpoints:
         # Work on a part of the examples must not mix with work on them all.
         result = job.learn(Checkpoints() if job.splits.shortfalls else checkpoints)
@@ -236,7 +238,7 @@ def _warn_of_skipped_stages(
         return
     if metrics.stage != "text":
         for_text = [name for name in ("vectors", "class_weight") if getattr(settings, name)]
-        _warn_unused(for_text, "the program does not come from the text route", monitor)
+        _warn_unused(for_text, "the program does not come from the text learner", monitor)
     if settings.method == "auto" and metrics.network is UNSET:
         why = "no network was trained; --method atp always trains one"
         _warn_unused(list(settings.network), why, monitor)

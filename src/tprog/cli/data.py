@@ -1,5 +1,6 @@
 """`tprog data`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tprog.cli import options as o
@@ -23,6 +24,8 @@ def data(sources: o.Sources, json: o.Json = False, **options: Any) -> None:
     read = ReadOptions.from_keywords(options)
     with ProgressDisplay() as display:
         loaded = load(o.one_or_all(sources), read, seed=seed, monitor=display)
+        for warning in loaded.warnings:
+            display.warn(warning)
     dataset = loaded.dataset
     counts = count_labels(dataset)
     lengths = list(map(len, dataset.sequences))
@@ -41,19 +44,23 @@ def data(sources: o.Sources, json: o.Json = False, **options: Any) -> None:
         return
     for line in loaded.description:
         print(printable(line))
-    print(
-        f"{len(dataset):,} examples for {dataset.kind}, of {min(lengths)} to {max(lengths)} tokens."
-    )
+    span = " to ".join(map(str, sorted({min(lengths), max(lengths)})))
+    print(f"{len(dataset):,} examples for {dataset.kind}, of {span} tokens.")
     print()
-    commonest = sorted(counts, key=lambda pair: -pair[1])[:_LABELS_SHOWN]
-    print_table(["label", "count"], ([label, f"{count:,}"] for label, count in commonest))
-    if len(counts) > len(commonest):
-        print(f"... and {len(counts) - len(commonest):,} labels more")
-    print()
+    if dataset.kind != "transduction":
+        _print_labels(counts)
+        print()
     for index in sorted({i * len(dataset) // _EXAMPLES_SHOWN for i in range(_EXAMPLES_SHOWN)}):
         target = dataset.targets[index]
         labels = dataset.labels_of(target)
         print(f"{_start_of(list(dataset.sequences[index]))}  ->  {_start_of(labels)}")
+
+
+def _print_labels(counts: Sequence[tuple[Any, int]]) -> None:
+    commonest = sorted(counts, key=lambda pair: -pair[1])[:_LABELS_SHOWN]
+    print_table(["label", "count"], ([label, f"{count:,}"] for label, count in commonest))
+    if len(counts) > len(commonest):
+        print(f"... and {len(counts) - len(commonest):,} labels more")
 
 
 def _start_of(items: list) -> str:

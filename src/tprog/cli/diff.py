@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from tprog.cli import options as o
-from tprog.cli.display import or_unsure, print_json, print_table, spaced
+from tprog.cli.display import gap_of, or_unsure, print_json, print_table, spaced
 from tprog.settings import ReadOptions
 
 if TYPE_CHECKING:
     from tprog.analysis.diff import Change, MovedVote
+    from tprog.api import Program
 
 _LISTED = 20
 _HEADINGS = {"broken": "Broken", "mended": "Mended", "other": "Changed otherwise"}
@@ -24,7 +25,7 @@ def diff(
     json: o.Json = False,
     **options: Any,
 ) -> None:
-    """List the answers that a new program mends and breaks, and the votes that moved most."""
+    """List the answers and votes that differ between two programs."""
     import msgspec
 
     from tprog.api import load
@@ -44,15 +45,16 @@ def diff(
     for outcome, heading in _HEADINGS.items():
         if changes := [change for change in found.changes if change.outcome == outcome]:
             print(f"\n{heading}")
-            _print_changes(changes)
+            _print_changes(changes, programs[1])
     if found.votes:
         print("\nThe votes that moved most, in log-odds")
         print_table(["vote", "for", "old", "new"], map(_vote_row, found.votes), left=2)
 
 
-def _print_changes(changes: list["Change"]) -> None:
+def _print_changes(changes: list["Change"], program: "Program") -> None:
+    gap = gap_of(program)
     rows = (
-        list(map(spaced, (c.expected, or_unsure(c.old), or_unsure(c.new), c.tokens)))
+        [spaced(cell, gap) for cell in (c.expected, or_unsure(c.old), or_unsure(c.new), c.tokens)]
         for c in changes[:_LISTED]
     )
     print_table(["right", "old", "new", "input"], rows, left=4)

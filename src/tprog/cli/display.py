@@ -4,9 +4,12 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tprog.support.terminal import printable
+
+if TYPE_CHECKING:
+    from tprog.api import Program
 
 _SCORES = {
     "accuracy": "accuracy",
@@ -85,6 +88,11 @@ def spaced(values: Any, gap: str = " ") -> str:
     """A label, or a list of tokens or labels, on one line."""
     items = values if isinstance(values, list) else [values]
     return printable(gap.join("." if item is None else str(item) for item in items))
+
+
+def gap_of(program: "Program") -> str:
+    """What parts the tokens of an answer. A transducer's may spell a text."""
+    return program.gap if program.kind == "transduction" else " "
 
 
 def or_unsure(answer: Any) -> Any:

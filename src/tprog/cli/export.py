@@ -14,6 +14,14 @@ if TYPE_CHECKING:
     from tprog.api import Program
 
 TARGETS = ("python", "javascript", "rasp", "weights", "softmax")
+# The forms that a file's name suggests.
+_SUFFIXES = {
+    ".py": ("python",),
+    ".js": ("javascript",),
+    ".mjs": ("javascript",),
+    ".rasp": ("rasp",),
+    ".safetensors": ("weights", "softmax"),
+}
 
 
 def export(
@@ -39,7 +47,7 @@ def export(
         Option(metavar="FILE", help="Text on whose words the RASP of a text program will run."),
     ] = None,
 ) -> None:
-    """Write a program as Python, JavaScript or RASP, or as a Transformer's weights."""
+    """Write Python, JavaScript, RASP or a Transformer's weights."""
     from tprog.api import load
     from tprog.support.files import write_atomically
 
@@ -53,6 +61,9 @@ def export(
     if to != "rasp" and vocabulary is not None:
         raise TprogError("--vocabulary is only for --to rasp.")
     program = load(folder)
+    if output and to not in (named := _SUFFIXES.get(output.suffix.lower(), TARGETS)):
+        note = f"{output} is written as {to}. For {output.suffix}, give --to {' or '.join(named)}."
+        warnings.warn(note, TprogWarning, stacklevel=1)
     if to == "weights":
         content = program.to_weights(max_length, alphabet)
     elif to == "softmax":

@@ -1,6 +1,7 @@
 """`tprog predict`."""
 
 import itertools
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from tprog.cli import options as o
-from tprog.cli.display import or_unsure, print_json, spaced
+from tprog.cli.display import gap_of, or_unsure, print_json, spaced
 from tprog.settings import FOR_SPECS, ReadOptions, Settings
 from tprog.support.errors import TprogError
 
@@ -38,6 +39,7 @@ def predict(
         Path | None,
         Option(
             "--output",
+            "-o",
             metavar="FILE",
             help="Write the table with prediction and confidence, as .csv, .tsv, .xlsx or .jsonl.",
         ),
@@ -48,7 +50,7 @@ def predict(
     json: o.Json = False,
     **options: Any,
 ) -> None:
-    """Label texts, a file or standard input, with one line for each input."""
+    """Label texts, the rows of a file, or lines of standard input."""
     from tprog.api import load
     from tprog.api.options import with_threshold, with_tokenizer
 
@@ -68,7 +70,7 @@ def predict(
             _print_json(program, batch.sequences, scores)
         else:
             answers = program.predict(batch.sequences)
-            gap = program.gap if program.kind == "transduction" else " "
+            gap = gap_of(program)
             sys.stdout.writelines(spaced(answer, gap) + "\n" for answer in or_unsure(answers))
         sys.stdout.flush()
 
@@ -79,14 +81,27 @@ def _read(
     from tprog.data.unlabelled import batch_of_texts, read_batches
     from tprog.support.progress import ProgressDisplay
 
-    if texts:
-        return [batch_of_texts(texts, program)]
     display = ProgressDisplay()
+    if texts:
+        if doubt := _doubt_about(texts, program):
+            display.warn(doubt)
+        return [batch_of_texts(texts, program)]
     if file not in (None, Path("-")):
         return read_batches(file, program, stated, display)
     if sys.stdin.isatty():
         display.note("Type one input on each line, and end with Ctrl-D.")
     return read_batches(sys.stdin.buffer, program, stated, display)
+
+
+def _doubt_about(texts: list[str], program: "Program") -> str | None:
+    """Where the arguments may have been meant as a file, or as the tokens of one input."""
+    if os.path.isfile(texts[0]):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        return f"{texts[0]} is labelled as a text. For the rows of that file, use --input."
+    is_unquoted = all(len(text.split()) == 1 for text in texts)
+    are_tokens = program.tokenizer == "words" or all(len(program.tokenize(t)) == 1 for t in texts)
+    if len(texts) > 1 and is_unquoted and are_tokens:
+        return f"The {len(texts)} arguments are separate inputs. If they are one, put it in quotes."
+    return None
 
 
 def _checked(program: "Program", batches: Iterable["Batch"]) -> Iterator["Batch"]:

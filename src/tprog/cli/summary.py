@@ -17,6 +17,7 @@ from tprog.support.terminal import printable
 _WHOLE_PROGRAM = 160  # lines; of a longer file, only the logic is shown
 _LOGIC = 100
 _OVERVIEW = 13
+_ROUGH_TEST = 100  # examples; on fewer, chance moves a score by ten points
 _STOPPED = {
     "time": "The time ran out, so this is the best program so far; --resume goes on.",
     "interrupt": "Interrupted, so this is the best program so far; --resume goes on.",
@@ -39,11 +40,14 @@ def print_summary(result: Result, folder: Path) -> None:
         print_thresholds(to_builtins(confidence.rows), confidence.split)
         print()
     remarks = [*map(_ran_or_not, metrics.learners), *about.notes, *checks(result.program)]
+    if metrics.test and metrics.test.examples < _ROUGH_TEST and metrics.verified is None:
+        tested = _counted(metrics.test.examples, "example", "examples")
+        remarks.append(f"The test score is rough, since it rests on {tested}.")
     remarks.append(_STOPPED.get(metrics.stopped_by or "", ""))
     if metrics.stage == "network" and (network := metrics.network) is not UNSET:
         remarks.append(
             f"The relaxed network scored {percent(network.relaxed_accuracy)} on validation; "
-            f"discretising changed that by {-100 * network.discretising_loss:+.2f} points."
+            f"discretising changed that by {-100 * network.discretising_loss:+z.2f} points."
         )
         if network.refining_gain:
             remarks.append(f"Refining then added {100 * network.refining_gain:.2f} points.")
@@ -93,5 +97,5 @@ def _print_front(front: list[FrontPoint]) -> None:
         row.append("<- chosen" if point.chosen else "")
     print_table([*headings, ""], rows, left=0)
     if has_loss:
-        print("The text learner weighs the loss against the size.")
-    print("--max-entries chooses a smaller program.")
+        print("The choice weighs the size against the loss, an error on all held-out examples.")
+    print("Entries count table cells, words, weights and variables; --max-entries caps them.")

@@ -22,6 +22,7 @@ from tprog.data.spelling import match_labels, name_labels
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor
 
+FROM_PYTHON = "examples"  # the name of a source that is no file
 _NO_LABEL = (None, "", -1, "-1", "?", "_", "-", "unknown", "UNK", "NA", "N/A")
 
 
@@ -59,7 +60,7 @@ class Origin:
             dataset = match_labels(name_labels(given, request), request.labels, request.options)
             return Loaded(dataset, ())
         if isinstance(given, _Examples):
-            report = Report("the examples", "item", ["from Python"])
+            report = Report("the data", "item", ["from Python"])
             read = read_parsed(parse_objects(given.items, report), report, request)
             return assemble([read], request, from_files=False)
         try:
@@ -98,7 +99,7 @@ def single(source: Any) -> Any:
 def find_origin(source: Any, data_dir: str | None, monitor: Monitor) -> Origin:
     """For any source but a task or a function."""
     if isinstance(source, Dataset):
-        return Origin("examples", {"train": source})
+        return Origin(FROM_PYTHON, {"train": source})
     if isinstance(source, str) and source in CORPORA:
         return _corpus_origin(CORPORA[source], data_dir, monitor)
     if isinstance(source, str | os.PathLike):
@@ -112,7 +113,7 @@ def find_origin(source: Any, data_dir: str | None, monitor: Monitor) -> Origin:
         source = list(source)
         if source and all(isinstance(each, str | os.PathLike) for each in source):
             return _path_origin(existing_paths(source, [*TASKS, *CORPORA]))
-    return Origin("examples", {"train": _Examples(source)})
+    return Origin(FROM_PYTHON, {"train": _Examples(source)})
 
 
 def _path_origin(paths: list[Path]) -> Origin:

@@ -20,8 +20,9 @@ from tprog.data.builtin.functions import OtherLengthError, Spec, names_spec, res
 from tprog.data.builtin.labelling import make_examples
 from tprog.data.builtin.tasks import TASKS
 from tprog.data.dataset import FEW_EXAMPLES, Dataset, Problem
-from tprog.data.labels import brief, count_labels, labels_are_values, sort_labels
-from tprog.data.origins import HiddenLabelsError, Origin, find_origin, single
+from tprog.data.labels import brief, count_labels, sort_labels
+from tprog.data.learnable import against_training, learnable_labels, unknown_labels
+from tprog.data.origins import FROM_PYTHON, HiddenLabelsError, Origin, find_origin, single
 from tprog.data.read.formats import check_format
 from tprog.data.read.table import Layout, Request
 from tprog.data.spelling import match_labels
@@ -31,7 +32,6 @@ from tprog.program.alphabet import has_unlisted_answers
 from tprog.program.program import Program
 from tprog.program.syntax import Marks
 from tprog.program.text import Tokenizer
-from tprog.program.values import Label, label_key
 from tprog.settings import ReadOptions, Settings, declared
 from tprog.support.errors import TprogError
 from tprog.support.garbage import collecting_seldom
@@ -45,10 +45,6 @@ HELD_OUT = 0.1
 LEAST_EXAMPLES = 2
 # With fewer, nothing is held out.
 MIN_EXAMPLES = 6
-# A column in which more than this share of the labels differ hardly holds classes.
-_MOSTLY_DISTINCT = 0.7
-# Up to this share it may still be a small sample of many classes, such as 100 rows of 150 intents.
-_ALL_BUT_DISTINCT = 0.9
 
 
 @dataclass(frozen=True)
@@ -119,7 +115,7 @@ def load_splits(
     request = Request(
         structs.replace(options, tokenize=whole.tokenizer),
         whole.kind,
-        _learnable_labels(whole, origin.name, options, monitor),
+        learnable_labels(whole, origin.name, spec, options, monitor),
         loaded.layout,
     )
     given = {"valid": valid} if is_none(test) else {"valid": valid, "test": test}
@@ -141,7 +137,7 @@ def load_splits(
             continue
         held[split] = in_order(part.dataset) if split == "valid" and not spec else part.dataset
         texts += part.texts
-        description += [*part.description, *_against_training(part.dataset, whole, split)]
+        description += [*part.description, *against_training(part.dataset, whole, split)]
     missing = [split for split in given if split not in held]
     if "valid" in missing and _is_too_few(whole, origin, is_none(test)):
         held |= {"train": whole, "valid": whole}
@@ -158,8 +154,9 @@ def load_splits(
     is_causal = bool(spec and spec.causal) if causal is None else causal
     problem = Problem(train, train if is_unsplit else held["valid"], labels, is_causal)
     validating = 0 if is_unsplit else len(problem.valid)
+    classes = "" if whole.kind == "transduction" else f" with {len(labels):,} labels"
     description.append(
-        f"{whole.kind.capitalize()} with {len(labels):,} labels, tokenised as {tokenizer}: "
+        f"{whole.kind.capitalize()}{classes}, tokenised as {tokenizer}: "
         f"{len(train):,} examples to train on, {validating:,} to validate, "
         f"{len(held.get('test', ())):,} to test"
     )
@@ -233,10 +230,10 @@ def load_for(
     """Data to score `program` on. A task, or a source with splits, gives its test split."""
     monitor = monitor or Monitor()
     request = Request.for_program(program, options or ReadOptions())
-    loaded, _ = _held_out(source, "test", request, seed, monitor)
+    loaded, _ = _held_out(source, "test", request, seed, monitor, program.provenance.source)
     for line in loaded.description:
         monitor.note(line)
-    unknown = _unknown_labels(loaded.dataset, program.labels)
+    unknown = unknown_labels(loaded.dataset, program.labels)
     if unknown and not has_unlisted_answers(program):
         if loaded.warnings and len(unknown) == len(count_labels(loaded.dataset)):
             raise TprogError(
@@ -294,11 +291,16 @@ def _read(origin: Origin, splits: list[str], request: Request, monitor: Monitor)
 
 
 def _held_out(
-    source: Any, split: str, request: Request, seed: int, monitor: Monitor
+    source: Any,
+    split: str,
+    request: Request,
+    seed: int,
+    monitor: Monitor,
+    learned_from: str | None = None,
 ) -> tuple[Loaded, str | None]:
     """The part of a source that serves as `split`, and its shortfall.
 
-    That is all of the source, unless it has splits.
+    That is all of the source, unless it has splits. `learned_from` names a program's own source.
     """
     rng = _generator(seed)
     options = request.options
@@ -307,6 +309,11 @@ def _held_out(
     origin, spec = _open(source, options, rng, monitor)
     if spec is None:
         splits = [split] if split in origin.parts else list(origin.parts)
+        if origin.name == learned_from != FROM_PYTHON and split not in origin.parts:
+            monitor.note(
+                f"The program learned from {learned_from}. If these are the same examples, it "
+                "will do worse on new ones."
+            )
         try:
             return _read(origin, splits, request, monitor), None
         except HiddenLabelsError as error:
@@ -317,54 +324,3 @@ def _held_out(
     part = (test if split == "test" else valid) or whole
     note = f"{spec.name}: the {split} split of seed {seed}, {len(part):,} of {len(whole):,} inputs"
     return Loaded(match_labels(part, request.labels, request.options), (note,)), origin.shortfall
-
-
-def _learnable_labels(
-    dataset: Dataset, name: str, options: ReadOptions, monitor: Monitor
-) -> tuple[Label, ...]:
-    labels = tuple(label for label, _ in count_labels(dataset))
-    if dataset.kind == "transduction":
-        return labels or ("",)
-    if len(labels) < 2:
-        found = f"a single class, {brief(labels[0])}" if labels else "no label"
-        raise TprogError(
-            f"There is only {found}, in {name}. Learning needs at least two classes: add "
-            "examples of another, or choose other labels with --label-column."
-        )
-    too_many = len(labels) > max(3, _MOSTLY_DISTINCT * len(dataset))
-    if dataset.kind == "classification" and too_many and not labels_are_values(dataset):
-        found = (
-            f"The {len(dataset):,} examples in {name} have {len(labels):,} different labels, such "
-            f"as {brief(labels[0])}"
-        )
-        remedy = "Choose others with --label-column, or give --kind transduction for outputs."
-        if len(labels) > max(30, _ALL_BUT_DISTINCT * len(dataset)):
-            raise TprogError(f"{found}, so these are not classes. {remedy}")
-        if options.kind is None:
-            monitor.warn(f"{found}, which are learned as classes. {remedy}")
-    return labels
-
-
-def _unknown_labels(dataset: Dataset, known: tuple[Label, ...]) -> list[Label]:
-    keys = set(map(label_key, known))
-    return [label for label, _ in count_labels(dataset) if label_key(label) not in keys]
-
-
-def _against_training(part: Dataset, train: Dataset, split: str) -> list[str]:
-    """What makes the score on a given split hard to read."""
-    lines = []
-    known = tuple(label for label, _ in count_labels(train))
-    unknown = [] if part.kind == "transduction" else _unknown_labels(part, known)
-    if unknown and len(unknown) == len(count_labels(part)):
-        raise TprogError(
-            f"The --{split} data has the labels {brief(unknown)}, but the training data has "
-            f"{brief(list(known))}. Spell them alike, or choose others with --label-column."
-        )
-    if unknown:
-        lines.append(f"Labels in the {split} data but not in training: {brief(unknown)}")
-    seen = set(map(tuple, train.sequences))
-    if repeats := sum(tuple(tokens) in seen for tokens in part.sequences):
-        lines.append(
-            f"{repeats:,} of the {len(part):,} {split} inputs are also in the training data"
-        )
-    return lines

@@ -121,7 +121,7 @@ class Profile:
     def why_search_anyway(self) -> str | None:
         """A few examples cannot show that their tokens are symbols."""
         if self.train.kind == "transduction":
-            return "the outputs have other lengths than their inputs"
+            return "the answers are outputs of any length"
         is_few = len(self.train) < FEW_EXAMPLES and (self._is_spelt or self.suits_pieces)
         return "the examples are few" if is_few and self.why_not_search else None
 

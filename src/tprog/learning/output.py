@@ -34,8 +34,12 @@ class OutputFolder:
     @property
     def finished(self) -> bool:
         """Whether --resume has nothing left to do."""
-        interrupted = os.path.lexists(self.path / FOLDER_NAME)
-        return self.resume and self._holds_result and not interrupted
+        return self.resume and self._holds_result and not self.has_begun
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether the folder holds a run that has not ended."""
+        return os.path.lexists(self.path / FOLDER_NAME)
 
     @contextmanager
     def running(self, manifest: Mapping[str, Any]) -> Iterator[Checkpoints]:
@@ -59,7 +63,8 @@ class OutputFolder:
         return any(os.path.lexists(self.path / name) for name in self.results)
 
     def _refuse_earlier_work(self) -> None:
-        if Checkpoints(self.path / FOLDER_NAME).holds_work():
+        was_cut_short = self.has_begun and self._holds_result
+        if was_cut_short or Checkpoints(self.path / FOLDER_NAME).holds_work():
             raise TprogError(
                 f"{self.path} holds an interrupted run. Go on with --resume, start afresh with "
                 "--overwrite, or choose another folder."

@@ -108,7 +108,7 @@ class Stages:
         """Why no further learner is needed. Out of time, one still runs if there is no answer."""
         best = self.shortlist.best()
         if best is not None and best.exact:
-            return "an exact program was already found"
+            return "a program was already right on all the data that it saw"
         if self.monitor.stopped_by == "interrupt":
             return "the run was interrupted"
         if best is not None and self.monitor.should_stop():

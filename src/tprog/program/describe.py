@@ -37,7 +37,7 @@ def outline(program: Program) -> list[tuple[str, str]]:
     place = "each token" if program.kind == "tagging" else "the last token"
     match readout:
         case s.Return(returned):
-            result = f"The {returned} at {place}."
+            result = f"The value of {returned} at {place}."
         case s.Scores():
             result = f"The label with the most votes from {_voters(readout)}."
         case s.Emit(pieces):

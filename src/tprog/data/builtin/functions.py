@@ -25,6 +25,7 @@ from tprog.settings.reading import MAX_SYMBOLS
 from tprog.support.errors import TprogError, did_you_mean
 
 EXAMPLES = 20_000
+CALLING = "A function is given one list of strings: for text use ''.join, and for numbers int."
 _DRAWS = 20  # rounds of drawing, after which a domain of likely repeats gives what it has
 _PLAIN = {str, bool, type(None)}
 
@@ -53,11 +54,16 @@ class Spec:
         return self.as_labels(tokens, self._call(tokens))
 
     def as_transduction(self) -> "Spec":
-        """With its lists read as outputs of any length. A classifier stays one."""
-        return self if self.kind == "classification" else replace(self, kind="transduction")
+        """With its lists or strings read as outputs. A classifier of other labels stays one."""
+        gives_text = self.first_call is not None and isinstance(self.first_call[1], str)
+        if self.kind == "classification" and not gives_text:
+            return self
+        return replace(self, kind="transduction")
 
     def as_labels(self, tokens: Sequence[str], answer: Any) -> Any:
         """What the function returned for these tokens, checked and as plain labels."""
+        if self.kind == "transduction" and isinstance(answer, str):
+            answer = self._split(tokens, answer)
         if isinstance(answer, list) == (self.kind == "classification"):
             wanted = "one label" if self.kind == "classification" else "a list of labels"
             raise self._error(tokens, f"returned {brief(answer)}, but {wanted} for other inputs.")
@@ -157,7 +163,16 @@ class Spec:
             answer = self.function(list(tokens))
             return list(answer) if type(answer) is list or _is_several(answer) else answer
         except (Exception, SystemExit) as error:
-            raise self._error(tokens, f"raised {describe_error(error)}") from error
+            hint = f". {CALLING}" if isinstance(error, TypeError | AttributeError) else ""
+            raise self._error(tokens, f"raised {describe_error(error)}{hint}") from error
+
+    def _split(self, tokens: Sequence[str], output: str) -> list[str]:
+        """A text's characters if the symbols are characters, and otherwise its words."""
+        if any(len(symbol) > 1 for symbol in self.alphabet):
+            return output.split()
+        if any(len(token) > 1 for token in tokens):
+            raise self._error(tokens, "returned a text, which hides its tokens. Return a list.")
+        return list(output)
 
     def _error(self, tokens: Sequence[str], what: str) -> TprogError:
         return TprogError(f"On the input {brief(list(tokens))}, {self.name} {what}")
@@ -199,10 +214,13 @@ def resolve_spec(
     else:
         name = getattr(source, "__name__", type(source).__name__)
         function = source
+    if max_length is None and (alphabet is not None or vocab_size is not None):
+        raise TprogError(f"Say how long the inputs of {name} may be, as in --max-length 6.")
     if max_length is None or (alphabet is None and vocab_size is None):
+        also = " and --max-length" if max_length is None else ""
         raise TprogError(
-            f"Say which inputs {name} takes, with --alphabet (such as abc, or 'red green blue') "
-            "and --max-length."
+            f"Say which inputs {name} takes, with --alphabet (such as abc, or 'red green blue')"
+            f"{also}."
         )
     symbols = numbers(vocab_size or 0) if alphabet is None else parse_alphabet(alphabet)
     spec = Spec(name, function, symbols, max_length, AnyString(len(symbols)))

@@ -12,6 +12,7 @@ from tprog.support.errors import TprogError
 
 _JSON = re.compile(r"""\s*(\{\s*["'].*\}|\[.*[,"'].*\]|\(["'].*\))\s*""", re.DOTALL)
 _ID = re.compile(r"(\b|_)(?i:id)$|[a-z]I[dD]$")
+_NAME = re.compile(r"[^\W\d]{2,}( \w+)?")
 _FLAGS = ({"1"}, {"x"}, {"0", "1"}, {"0.0", "1.0"}, {"false", "true"}, {"no", "yes"})
 _ENOUGH = 6  # rows, to call a text constant
 
@@ -26,6 +27,18 @@ def check_reading(
             _check_text(table, texts[0])
     if label and not request.names_labels:
         _check_labels(table, texts, label, request)
+
+
+def warn_of_possible_header(table: Table, label: Column, request: Request) -> None:
+    """Where labels do not recur, as outputs do not, a header can look like any other row."""
+    is_guess = table.parsed.grid and table.header is None and request.options.header is None
+    first = [column.cells[0] for column in table.columns]
+    are_names = all(isinstance(cell, str) and _NAME.fullmatch(cell) for cell in first)
+    if is_guess and are_names and not label.repeats and not request.known_share(first):
+        table.report.warnings.append(
+            f"{table.report.name}: the first row, {brief(first)}, is read as an example. If it "
+            "names the columns, give --header; --no-header says that it does not."
+        )
 
 
 def _check_text(table: Table, text: Column) -> None:

@@ -117,7 +117,9 @@ def _texts(table: Table, taken: Columns, request: Request) -> Columns:
         longest = max(c.bulk for c in found or pool)
         found = [c for c in found or pool if c.bulk >= _RIVAL * longest]
     if len(found) > 1:
-        raise _ask(table, found, "text")
+        are_pairs = len(table.columns) == 2 and request.labelled and not request.wanted_kind
+        aside = " If the second holds outputs, give --kind transduction." if are_pairs else ""
+        raise _ask(table, found, "text", aside)
     if rest := [c for c in content if c not in found and c.words >= PROSE]:
         table.report.remarks.append(f"--text-column could also choose or join {show(rest)}")
     return found
@@ -137,6 +139,12 @@ def _label(table: Table, texts: Columns, request: Request) -> Column:
     if known and not (plain or set(known) & set(own)):
         found = _prefer(known, lambda c: c in found)
     found = found or _last_labels(filled, table.header is None)
+    if not found and isinstance(saved := request.saved.label_column, str):
+        raise NoLabelsError(
+            f"{table.report.name} has no column {brief(saved)}, which held the labels in training, "
+            f"and none of {show(table.columns)} looks like labels. Name one with --label-column, "
+            "or give the --separator."
+        )
     if not found:
         raise NoLabelsError(
             f"{table.report.name}: no column among {show(table.columns, samples=True)} looks like "
@@ -176,10 +184,10 @@ def _prefer(columns: Columns, test: Callable[[Column], object]) -> Columns:
     return list(filter(test, columns)) or columns
 
 
-def _ask(table: Table, columns: Columns, role: str) -> TprogError:
+def _ask(table: Table, columns: Columns, role: str, aside: str = "") -> TprogError:
     return TprogError(
         f"{table.report.name} has more than one likely {role} column: "
-        f"{show(columns, samples=True)}. Choose one with --{role}-column."
+        f"{show(columns, samples=True)}. Choose one with --{role}-column.{aside}"
     )
 
 

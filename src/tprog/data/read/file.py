@@ -7,7 +7,7 @@ from typing import Any
 
 from tprog.data.labels import brief
 from tprog.data.read import examples, names
-from tprog.data.read.checks import check_reading
+from tprog.data.read.checks import check_reading, warn_of_possible_header
 from tprog.data.read.choice import choose_columns
 from tprog.data.read.column import as_columns, show
 from tprog.data.read.formats import GROUPED, find_format, parse
@@ -105,6 +105,7 @@ def read_table(table: Table, request: Request, goes_on: bool = False) -> Rows:
     if label is None:
         return rows
     report.found.append(f"{'outputs' if outputs else 'labels'} in column {show([label])}")
+    warn_of_possible_header(table, label, request)
     return outputs or examples.shape_targets(rows, request)
 
 

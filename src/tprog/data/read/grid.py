@@ -65,7 +65,8 @@ def _find_start(
         if sum(map(bool, cells)) >= needed and (cells[0][:2] != "# " or len(cells) == width):
             above.append((line, cells))
     else:
-        above = above[:5]
+        # Among pairs of words, one such as "type" is an example and no header below a title.
+        above = above[:1] if all(column.words == 1 for column in columns) else above[:5]
     first = (above or [(line, cells)])[0]
     header = _header(above or [first], columns, report, request)
     line = header[0] if header else first[0]

@@ -27,7 +27,8 @@ def train_restarts(
     needed = ledger.needed
     if needed and workers.local:
         prepare(plan, monitor)
-    monitor.stage(f"Training up to {plan.restarts} restarts", len(needed) * plan.steps)
+    stage = "Training" if plan.restarts == 1 else f"Training up to {plan.restarts} restarts"
+    monitor.stage(stage, len(needed) * plan.steps)
     if needed and workers.local and plan.options.device not in (None, "cpu"):
         batch = train_together(plan, seed, needed, monitor, ledger.slots)
         for number, trained in zip(needed, batch, strict=True):
