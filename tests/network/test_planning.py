@@ -13,7 +13,7 @@ from tprog.data.builtin.tasks import TASKS
 from tprog.data.dataset import Dataset
 from tprog.learners.network.parameters import read_positions
 from tprog.learners.network.training import plan
-from tprog.settings import Options, Vectors
+from tprog.settings import Options
 from tprog.support.errors import TprogError
 
 
@@ -116,15 +116,6 @@ def test_a_taggers_heads_start_on_neighbours_that_it_can_see(causal, offsets):
     own = a.unpack(parameters)
     assert (own["0.head.reads"][:, :2].argmax(-1) == a.inputs - 1).all()
     assert set(own["0.head.predicate"][:, 5].argmax(-1) - 5) == offsets
-
-
-def test_every_second_restart_of_a_classifier_knows_which_words_tell_the_class():
-    problem = word_problem("classification")
-    words = sorted({word for tokens in problem.train.sequences for word in tokens})
-    planned = plan(problem, Options(), Vectors(words, np.eye(len(words))))
-    assert planned.vectors_for(0).shape[1] == len(words)
-    loudness = planned.vectors_for(1)[planned.vocabulary.ids(words), len(words)]
-    assert set(np.argsort(-loudness)[:10]) == set(range(10))
 
 
 def test_long_text_is_cut_into_windows_and_no_token_is_lost():

@@ -62,7 +62,7 @@ def test_learns_word_classes(kind, with_vectors):
     vectors = Vectors(words, np.random.default_rng(0).normal(size=(len(words), 9)))
     options = Options(layers=1, heads=1, cardinality=16, steps=400, batch_size=32)
     trained = train_restart(
-        plan(problem, options, vectors if with_vectors else None), 0, 1, Monitor()
+        plan(problem, options, vectors if with_vectors else None), 0, 0, Monitor()
     )
     assert trained.valid_accuracy > 0.9
     assert sum(isinstance(v, WordClass) for v in trained.program.variables) == 4

@@ -15,7 +15,7 @@ from tprog.learners.network.architecture import Architecture, count_markers
 from tprog.learners.network.encoding import Examples, Vocabulary, encode
 from tprog.learners.network.recipe import Recipe, published_options, recipe_for
 from tprog.learners.network.schedule import Schedule
-from tprog.learners.network.words import text_vocabulary, with_profiles, with_rare_words_hidden
+from tprog.learners.network.words import text_vocabulary, with_rare_words_hidden
 from tprog.program.program import Program
 from tprog.program.syntax import Scores
 from tprog.program.values import sort_tokens
@@ -49,7 +49,8 @@ class Plan:
 
     `sample` is training input on which to list wide tables.
     `vectors` has a row for each id of the vocabulary. `start` holds the parameters that every
-    restart begins with, and NaN for those that are drawn at random.
+    restart begins with, and NaN for those that are drawn at random. Without it, every second
+    restart of a classifier of text begins with `linear_start`.
     """
 
     options: Options
@@ -65,16 +66,15 @@ class Plan:
     valid_data: Dataset
     sample: list[Sequence[str]]
     vectors: np.ndarray | None = None
-    profiled: np.ndarray | None = None
     start: np.ndarray | None = None
+    linear_start: np.ndarray | None = None
 
     @property
     def steps(self) -> int:
         return self.schedule.steps
 
-    def vectors_for(self, restart: int) -> np.ndarray | None:
-        """Restarts take turns with `vectors` and `profiled`, so that validation chooses."""
-        return self.profiled if restart % 2 and self.profiled is not None else self.vectors
+    def start_of(self, restart: int) -> np.ndarray | None:
+        return self.linear_start if self.start is None and restart % 2 else self.start
 
 
 def make_plan(
@@ -158,9 +158,11 @@ def make_plan(
     )
     if embedded and words.hides_rare:
         examples = with_rare_words_hidden(examples, vocabulary)
-    profiled = None
-    if rows is not None and words.profiles:
-        profiled = with_profiles(rows, examples, vocabulary, len(problem.labels))
+    linear_start = None
+    if embedded and words.linear_start and chosen["restarts"] > 1:
+        from tprog.learners.network.bag_of_words import bag_of_words
+
+        linear_start = bag_of_words(architecture, examples, rows)
     stride = -(-counts.total() // _SAMPLE_TOKENS)
     return Plan(
         options=resolved,
@@ -176,7 +178,7 @@ def make_plan(
         valid_data=problem.valid,
         sample=[tokens for tokens in train.sequences if tokens][::stride],
         vectors=rows,
-        profiled=profiled,
+        linear_start=linear_start,
     )
 
 

@@ -18,7 +18,7 @@ class Words:
 
     A word without a vector must occur `least` times. Beside words that have one, its first logits
     have this `spread`. With `hides_rare`, training also sees each word that occurs once as unknown.
-    With `profiles`, every second restart groups words by the classes that they go with.
+    With `linear_start`, every second restart begins as a bag of words.
     """
 
     form: Form
@@ -26,7 +26,7 @@ class Words:
     least: int = 1
     spread: float = 0.1
     hides_rare: bool = False
-    profiles: bool = False
+    linear_start: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Recipe:
     tagger_layers: int = 1
     # A tagger must label rare words themselves, while a classifier can do without most of them.
     tagger_words: Words = Words("digits", most=30_000, hides_rare=True)
-    classifier_words: Words = Words("folded", most=10_000, least=2, profiles=True)
+    classifier_words: Words = Words("folded", most=10_000, least=2, linear_start=True)
 
     def words(self, kind: Kind) -> Words:
         return self.tagger_words if kind == "tagging" else self.classifier_words

@@ -159,8 +159,9 @@ def _train(
     for slot, restart in enumerate(restarts):
         restart.attach(engine, slot)
     number = len(restarts[0].history.losses)
-    if plan.start is not None and not number:
-        _snapshot(restarts, 0)  # so that the start competes with what training makes of it
+    if not number:
+        # A given start competes with what training makes of it.
+        _snapshot([r for r in restarts if plan.start_of(r.index) is not None], 0)
     saved_at = time.monotonic()
     reported = min(number * stretch, plan.steps)
     monitor.advance(reported * len(restarts))
@@ -296,15 +297,13 @@ class _Restart:
     def _fresh(self) -> Progress:
         plan = self.plan
         rng = self.rng(_START)
-        drawn = initial_parameters(
-            plan.architecture, rng, plan.vectors_for(self.index), plan.recipe
-        )
+        drawn = initial_parameters(plan.architecture, rng, plan.vectors, plan.recipe)
         if plan.options.optimizer == "tuned" and self.index >= _USUAL_STARTS:
             commit_reads(plan.architecture, drawn, rng)
         if plan.options.optimizer == "tuned" and plan.architecture.embeddings:
             read_positions(plan.architecture, drawn)
-        if plan.start is not None:
-            drawn = np.where(np.isnan(plan.start), drawn, plan.start)
+        if (start := plan.start_of(self.index)) is not None:
+            drawn = np.where(np.isnan(start), drawn, start)
         return Progress.at_start(drawn)
 
     def _resumed(self) -> Progress | None:

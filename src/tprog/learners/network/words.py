@@ -5,20 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tprog.learners.network.encoding import UNSCORED, Examples, Vocabulary
+from tprog.learners.network.encoding import Examples, Vocabulary
 from tprog.learners.network.recipe import Words
 from tprog.program.text import token_form
 from tprog.program.values import UNKNOWN
 
 if TYPE_CHECKING:
     from tprog.settings import Vectors
-
-# A word's own labels count for half of its profile once it has occurred so many times.
-_PRIOR_COUNT = 3
-# The typical length of a profile, beside a vector's 1.
-_PROFILE_LENGTH = 1
-# Words start so many times as firmly in classes that already tell the labels.
-_FIRMNESS = 3
 
 
 def text_vocabulary(
@@ -51,35 +44,6 @@ def text_vocabulary(
 
 def _unit(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
-
-
-def with_profiles(
-    vectors: np.ndarray, examples: Examples, vocabulary: Vocabulary, labels: int
-) -> np.ndarray:
-    """Each word's vector, followed by how far the classes of its texts depart from the usual.
-
-    This suits labels that single words tell. Where their order matters it does harm, as the words
-    alone soon fit the training data. A rare word's profile is drawn towards what a ridge regression
-    makes of its vector.
-    """
-    is_word = (examples.tokens >= len(vocabulary.markers)) & (examples.targets[:, :1] != UNSCORED)
-    classes = examples.targets[np.nonzero(is_word)[0], 0]
-    counts = np.zeros((len(vectors), labels))
-    np.add.at(counts, (examples.tokens[is_word], classes), 1)
-    totals = counts.sum(axis=1, keepdims=True)
-    usual = counts.sum(axis=0) / max(counts.sum(), 1)
-    seen = counts / np.maximum(totals, 1) - usual
-    trust = totals / (totals + _PRIOR_COUNT)
-
-    inputs = np.hstack([vectors, np.ones((len(vectors), 1))])
-    weighted = (inputs * trust).T
-    slopes = np.linalg.solve(weighted @ inputs + np.eye(inputs.shape[1]), weighted @ seen)
-    shares = np.clip(usual + trust * seen + (1 - trust) * (inputs @ slopes), 0, 1)
-    profiles = np.sqrt(shares) - np.sqrt(usual)
-    length = np.sqrt(np.square(profiles).sum(axis=1).mean())
-    # Rounding hides BLAS's last bits, which vary with its number of threads.
-    profiles = np.round(profiles * _PROFILE_LENGTH / max(length, 1e-6), 3)
-    return _FIRMNESS * np.hstack([vectors, profiles]).astype(np.float32)
 
 
 def with_rare_words_hidden(examples: Examples, vocabulary: Vocabulary) -> Examples:
