@@ -65,6 +65,7 @@ def test_verifying_against_data_points_to_eval():
         (["runs/sort", "3", "1", "2"], "put it in quotes"),
         (["runs/moods", "not", "good", "really!"], "put it in quotes"),
         (["runs/moods", "reviews.csv"], "use --input"),
+        (["runs/moods", "not good", "hello there"], "Nothing in 'hello there' votes"),
         (["runs/sort", "312", "40", "--tokenize=chars"], None),
         (["runs/moods", "not good", "good"], None),
     ],
@@ -107,6 +108,11 @@ def test_a_function_may_give_its_output_as_a_text(alphabet, gap):
     assert list(train.targets) == [list(tokens) * 2 for tokens in train.sequences]
     with pytest.raises(TprogError, match="Leave out --kind tagging"):
         load_splits(doubled, ReadOptions(kind="tagging", **sizes))
+
+
+def test_an_alphabet_that_looks_like_a_range_is_not_taken_for_one_in_silence():
+    with pytest.warns(TprogWarning, match="not as a range"):
+        load(len, ReadOptions(alphabet="a-z", max_length=2))
 
 
 def test_a_first_row_that_may_name_pairs_is_never_an_example_in_silence(tmp_path):

@@ -94,14 +94,33 @@ def _read(
 
 
 def _doubt_about(texts: list[str], program: "Program") -> str | None:
-    """Where the arguments may have been meant as a file, or as the tokens of one input."""
+    """Where the arguments may be meant as a file or as one input, or get a mere guess."""
     if os.path.isfile(texts[0]):  # noqa: PTH113 - unlike Path.is_file, it never raises
         return f"{texts[0]} is labelled as a text. For the rows of that file, use --input."
     is_unquoted = all(len(text.split()) == 1 for text in texts)
     are_tokens = program.tokenizer == "words" or all(len(program.tokenize(t)) == 1 for t in texts)
     if len(texts) > 1 and is_unquoted and are_tokens:
         return f"The {len(texts)} arguments are separate inputs. If they are one, put it in quotes."
+    if unread := _without_votes(texts, program):
+        return (
+            f"Nothing in {unread[0]!r:.60} votes for a label, so its answer is a guess. "
+            "--min-confidence can withhold such answers."
+        )
     return None
+
+
+def _without_votes(texts: list[str], program: "Program") -> list[str]:
+    """The texts that a classifier of words scores as it does no text at all."""
+    from tprog.program.graph import min_confidence
+    from tprog.program.interpreter import probabilities
+    from tprog.program.syntax import Scores
+
+    votes_on_words = isinstance(program.readout, Scores) and program.tokenizer == "words"
+    if program.kind != "classification" or not votes_on_words or min_confidence(program):
+        return []
+    texts = [text for text in texts if not program.refuses(len(program.tokenize(text)))]
+    bias, *rows = probabilities(program, [[], *map(program.tokenize, texts)])
+    return [text for text, row in zip(texts, rows, strict=True) if (row == bias).all()]
 
 
 def _checked(program: "Program", batches: Iterable["Batch"]) -> Iterator["Batch"]:

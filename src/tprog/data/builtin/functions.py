@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import re
 import sys
 import traceback
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,11 +24,12 @@ from tprog.data.tokens import tokenizer_for_tokens
 from tprog.program.values import Kind
 from tprog.settings import ReadOptions, declared
 from tprog.settings.reading import MAX_SYMBOLS
-from tprog.support.errors import TprogError, did_you_mean
+from tprog.support.errors import TprogError, TprogWarning, did_you_mean
 
 EXAMPLES = 20_000
 CALLING = "A function is given one list of strings: for text use ''.join, and for numbers int."
 _DRAWS = 20  # rounds of drawing, after which a domain of likely repeats gives what it has
+_RANGES = re.compile(r"\[?([a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]+)+\]?")
 _PLAIN = {str, bool, type(None)}
 
 
@@ -240,6 +243,9 @@ def parse_alphabet(alphabet: str | Iterable[str]) -> tuple[str, ...]:
         symbols = [part.strip() for part in alphabet.split(",")]
     else:
         symbols = alphabet.split() if len(alphabet.split()) > 1 else list(alphabet.strip())
+    if isinstance(alphabet, str) and _RANGES.fullmatch(alphabet):
+        note = f"--alphabet {alphabet} is read as single symbols, not as a range. List each one."
+        warnings.warn(note, TprogWarning, stacklevel=1)
     distinct = tuple(dict.fromkeys(symbols))
     if not 1 <= len(distinct) <= MAX_SYMBOLS or "" in distinct:
         raise TprogError(f"--alphabet needs 1 to {MAX_SYMBOLS:,} symbols, none of them empty.")
