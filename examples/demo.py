@@ -5,13 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-METHODS = ("atp", "auto")
+# Each method's further options. Refining is in neither paper, and takes most of `atp`'s time.
+METHODS = {"atp": ["--no-refine", "--restarts", "2"], "auto": []}
 INPUT = "3 1 4 1 2"
 
 
 def main(folder: Path) -> None:
-    for method in METHODS:
-        arguments = ["learn", "sort", "--method", method, "-o", str(folder / method), "--overwrite"]
+    for method, options in METHODS.items():
+        output = ["-o", str(folder / method), "--overwrite"]
+        arguments = ["learn", "sort", "--method", method, *options, *output]
         print(f"\n$ tprog {' '.join(arguments)}", flush=True)
         subprocess.run([sys.executable, "-m", "tprog", *arguments], check=True)
         program = str(folder / method / "program.py")
@@ -26,6 +28,7 @@ def main(folder: Path) -> None:
         accuracy = f"{m[split]['accuracy']:.2%} ({split})"
         sizes = f"{m['lines']:8}{m['variables']:11}{m['entries']:9}"
         print(f"{method:8}{m['seconds']:9.1f}{accuracy:>17}{sizes}")
+    print(f"Without {' '.join(METHODS['atp'])}, atp takes a minute or so, and is more accurate.")
     print("A first run's seconds include compiling, which happens once.")
 
 
