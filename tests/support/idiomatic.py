@@ -26,8 +26,10 @@ class _IdiomBuilder(_Builder):
             *(self.exists, self.extreme, self.nearest, self.by_key, self.conditions),
             *(self.transducer, self.absolute, self.flag, self.flag_table, self.counted),
             *(self.has_pattern, self.unlike, self.next_in_order, self.unrepeated, self.guarded),
-            *(self.nested, self.rule, self.moved, self.window, self.counter),
+            *(self.nested, self.rule, self.moved, self.window, self.counter, self.listed_place),
         )
+        if self.markers != "none":
+            idioms += (self.listed_place,) * 10
         others = (self.table, self.formula, self.choose, self.shift, self.scan, self.intervals)
         self.survey()
         for _ in range(rng.randint(1, 3)):
@@ -197,6 +199,17 @@ class _IdiomBuilder(_Builder):
         relation = s.Relation("==", self.usually(0, 1, -1))
         selector = s.Selector(place, "position", relation, self.usually("all", *SPANS))
         return self.add(s.Attend, selector, self.pick())
+
+    def listed_place(self):
+        query = self.pick()
+        rows = {
+            asked: self.usually([self.rng.randint(0, 6)], [self.rng.randint(0, 6)], [1, 3], [-1])
+            for asked in self.some(self.values(query))
+        }
+        span = self.usually(self.rng.choice(("all", "upto")), *SPANS)
+        return self.add(
+            s.Attend, s.Selector(query, "position", s.Match.of(rows), span), self.pick()
+        )
 
     def window(self):
         value = self.number()

@@ -35,6 +35,7 @@ class Copy:
             or self._fixed_place()
             or self._moved()
             or self._index()
+            or self._listed_place()
             or self._sorted()
             or self._filtered()
             or search.define(last_only)
@@ -132,6 +133,35 @@ class Copy:
         is_inside = Expr(text, Binding.COMPARISON, reads, "bool")
         found = e.indexed(self._values(), index)
         return Definition(e.conditional(is_inside, found, self._otherwise()))
+
+    def _listed_place(self) -> Definition | None:
+        """The value at the one position that a table lists for the query, or else at the start."""
+        scope = self.scope
+        query = self.selector.query
+        predicate = self.selector.predicate
+        if not isinstance(predicate, s.Match) or not self.idioms.is_position(self.selector.key):
+            return None
+        if not scope.program.marker_count or self.selector.span not in ("all", "upto"):
+            return None
+        rows = []
+        for asked, keys in predicate.rows:
+            match keys:
+                case (int(place),) if place >= 0:
+                    rows.append(f"{scope.value(asked)}: {place}")
+                case _:
+                    return None
+        wish = f"place_for_{query if isinstance(query, str) else 'all'}"
+        table = scope.listing(wish, Group("{", rows, "}", packed=True))
+        wanted = scope.local("places", f"{self.head.name}_places")
+        lookup = e.applied(f"{table}.get", scope.each(query), "0")
+        scope.draft.setup.append(prefixed(f"{wanted} = ", scope.listed(lookup).code))
+        is_inside = f"there < {scope.size}"
+        loop = f"for there in {wanted}"
+        if self.selector.span == "upto":
+            is_inside = "there <= here"
+            loop = f"for here, there in enumerate({wanted})"
+        parts = [f"{self._values()}[there if {is_inside} else 0]", loop]
+        return Definition(Expr(Group("[", parts, "]", separator="")), "list", needs_comment=True)
 
     def _sorted(self) -> Definition | None:
         scope = self.scope

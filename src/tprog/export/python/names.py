@@ -7,7 +7,7 @@ from tprog.program.program import Program
 
 # Every name that the code in `run` relies on, apart from the program's own.
 RESERVED = helper_names() | {
-    *("tokens", "votes", "scores", "rows", "ValueError"),
+    *("tokens", "votes", "scores", "rows", "here", "there", "ValueError"),
     *("abs", "all", "any", "bool", "dict", "enumerate", "float", "int", "isinstance", "len"),
     *("list", "map", "max", "min", "next", "range", "reversed", "set", "sorted", "str", "sum"),
     *("zip", "sys", "run", "tokenize", "__debug__"),
