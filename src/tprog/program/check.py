@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
+from types import UnionType
 from typing import assert_never, get_args
 
 from tprog.program import syntax as s
@@ -66,7 +67,7 @@ def infer_types(program: s.Parts) -> dict[str, Type]:
     """Each variable's type, by name."""
     checker = _Checker(program.markers)
     for variable in program.variables:
-        _require(isinstance(variable, s.Variable), f"{variable!r} is not a variable")
+        _require_instance(variable, s.Variable, "a variable")
         try:
             checker.add(variable)
         except TprogError as error:
@@ -99,6 +100,12 @@ def check_program(program: s.Parts) -> None:
 def _require(holds: bool, problem: str) -> None:
     if not holds:
         raise TprogError(problem)
+
+
+def _require_instance(part: object, kinds: UnionType, what: str) -> None:
+    """A large table is slow to spell out, so that is done only if it is refused."""
+    if not isinstance(part, kinds):
+        raise TprogError(f"{part!r} is not {what}")
 
 
 def _one_of(given: str, known: Iterable[str], what: str) -> None:
@@ -274,7 +281,7 @@ class _Checker:
         query = operand_type(selector.query, self.types)
         key = self._variable(selector.key)
         predicate = selector.predicate
-        _require(isinstance(predicate, s.Predicate), f"{predicate!r} is not a predicate")
+        _require_instance(predicate, s.Predicate, "a predicate")
         match predicate:
             case s.Relation():
                 self._relation(selector, predicate, key)
@@ -361,7 +368,7 @@ class _Checker:
         _require(len(bias) == width, f"the bias needs {width} weights")
         _integers(bias, "weights")
         for term in terms:
-            _require(isinstance(term, s.Term), f"{term!r} is not a term")
+            _require_instance(term, s.Term, "a term")
             match term:
                 case s.Linear(name, weights):
                     self._number(name)
