@@ -23,7 +23,7 @@ from tprog.learners.text.tuning import Setting, improves
 _FOLDS = 3
 _STRENGTH = 0.1
 # Scores on unseen text fall short of the margin; unscaled, guesses would be used to make that up.
-_BOOST = np.float32(1.5)
+_BOOST = np.float32(1.25)
 _ITEMS_PER_LABEL = 25
 # The second vote adds up the tables of the first again, so it must remove this share of the loss.
 _WORTHWHILE = 0.01

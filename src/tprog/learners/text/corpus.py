@@ -109,7 +109,7 @@ class EncodedText:
         if not self.tagging:
             return "lower"
         has_digits = np.array([fold_digits(word) != word for word in self.words], bool)
-        return "digits" if has_digits[self.ids].mean() < _MOSTLY_WORDS else "exact"
+        return "folded" if has_digits[self.ids].mean() < _MOSTLY_WORDS else "exact"
 
     @cached_property
     def sequence_of_token(self) -> np.ndarray:

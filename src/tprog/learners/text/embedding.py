@@ -9,14 +9,17 @@ from scipy import sparse
 
 from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.features import Atom, make_block
+from tprog.program.text import shape_of
 
 # The prior variance of the dense features, where an example's own features have 1: of all of a
 # text's words, of those in its opening, and of the word at each offset from a tagged token.
 _TEXT_FREEDOM = 0.2
 _OPENING_FREEDOM = 0.2
-_TAGGER_FREEDOM = {-1: 0.1, 0: 0.4, 1: 0.1}
+_TAGGER_FREEDOM = {-2: 0.04, -1: 0.08, 0: 0.3, 1: 0.08, 2: 0.04}
 # Vector files list common words first. Zipf's law is flat for about this many of them.
 _ZIPF_SHIFT = 100
+# A word of a shape that settles its own tag may still tell its neighbours'.
+_LEAST_IMPURITY = 0.02
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Embedding:
     """Example i has the dense features `vectors[slots[i]]`, one slot for each of `atoms`.
 
     `table` has a vector for each value of the word column but START, and `commonness` a guess at
-    that word's relative frequency, which is 0 if it has no vector.
+    how often that word would matter, relative to others, which is 0 if it has no vector.
     """
 
     table: np.ndarray
@@ -64,6 +67,8 @@ class Embedding:
         energy = np.einsum("ij,ij->i", vectors, vectors)[slots[corpus.train]].mean(axis=0)
         shares = (np.array(list(freedom.values())) / energy.clip(1)).astype(np.float32)
         commonness = np.where(listed, 1 / (rows + 1 + _ZIPF_SHIFT), 0)
+        if corpus.tagging:
+            commonness[listed] *= _impurity_of_shapes(corpus, [words[i] for i in rows[listed]])
         return cls(
             table[1:], commonness[1:], tuple(freedom), shares, slots.astype(np.int32), vectors
         )
@@ -77,6 +82,19 @@ class Embedding:
             freedom=self.freedom[kept],
             slots=self.slots.take(kept, axis=1),
         )
+
+
+def _impurity_of_shapes(corpus: EncodedText, words: Sequence[str]) -> np.ndarray:
+    """For each word, how often two training tokens of its shape have different tags.
+
+    Among names, say, a word in lower case is hardly worth listing: its shape gives its tag.
+    """
+    shapes = corpus.column("shape")
+    counts = np.zeros((len(shapes.values), corpus.label_count))
+    np.add.at(counts, (shapes.ids[corpus.train], corpus.targets[corpus.train]), 1)
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    impurity = dict(zip(shapes.values, 1 - np.square(shares).sum(axis=1), strict=True))
+    return np.array([impurity.get(shape_of(word), 1) for word in words]).clip(_LEAST_IMPURITY)
 
 
 def _vector_rows(corpus: EncodedText, words: Sequence[str]) -> np.ndarray:

@@ -18,6 +18,8 @@ from tprog.program.size import entries
 from tprog.program.syntax import Scores
 
 _MOST_ITEMS = 40_000
+# A tagger's word also votes on its neighbours, so an item takes more entries.
+_MOST_TAGGER_ITEMS = 30_000
 # The weakest items add nothing, unless examples are few and hard, so the first round drops some.
 _FIRST_SHARE = 0.75
 _MOST_IN_A_HURRY = 10_000
@@ -75,7 +77,7 @@ def shrink(
     items = count_items(models[0])
     if not validation.is_noisy(setting.verdict.loss):
         items = ceil(_FIRST_SHARE * items)
-    items = min(items, _MOST_ITEMS)
+    items = min(items, _MOST_TAGGER_ITEMS if validation.corpus.tagging else _MOST_ITEMS)
     path = tuple[int, ...]()
     monitor.stage("Shrinking the program", items.bit_length())
     rivals: list[Shrunk] = []

@@ -60,16 +60,20 @@ def _symbol_classifier() -> list[Group]:
 
 
 def _word_tagger(word: Source) -> list[Group]:
-    of_neighbours: tuple[Source, ...] = ("lower", "prefix3", "suffix3")
+    # One list of words serves every spelling, since the shape tells the case.
+    other_case: Source = "digits" if word == "folded" else "lower"
     return [
         [*_at(word, -1, 0, 1), *_at("shape", 0)],
-        [*_at("shape", -1, 1), *_runs("shape", 2, -1, 0)],
-        _here("lower", "prefix3", "suffix2", "suffix3"),
-        _here("prefix1", "prefix2", "prefix4", "suffix1", "suffix4"),
+        [*_at("shape", -2, -1, 1, 2), *_runs("shape", 2, -2, -1, 0, 1)],
+        [
+            *_here(other_case, "prefix1", "prefix2", "prefix3", "prefix4"),
+            *_here("suffix1", "suffix2", "suffix3", "suffix4"),
+        ],
         [
             *_at(word, -2, 2),
             *_runs(word, 2, -1, 0),
-            *(each for form in of_neighbours for each in _at(form, -1, 1)),
+            *_at("prefix3", -1, 1),
+            *_at("suffix3", -1, 1),
         ],
         [(_POSITION,)],
     ]
