@@ -12,13 +12,19 @@ from tprog.learners.network.kernel import records, step
 from tprog.learners.network.kernel.build import load_kernel
 from tprog.learners.network.kernel.grid import PADDING
 from tprog.learners.network.kernel.lanes import LANES
-from tprog.learners.network.kernel.layout import Workspace, list_choices, list_modules
-from tprog.learners.network.kernel.mlps import UNIT_NOTES
+from tprog.learners.network.kernel.layout import (
+    Workspace,
+    aligned_rows,
+    list_choices,
+    list_modules,
+    sequences_abreast,
+)
 from tprog.learners.network.kernel.update import GRADIENTS, PARAMETERS, SHARDS
 from tprog.learners.network.recipe import TUNED, Recipe
 
 # Noise is read from a random place in a pool, which is drawn anew for each run of steps.
 POOL_STARTS = 1 << 14
+_LEAST_DRAW = 2**-25
 _SCORED_AT_ONCE = 256
 # Positions times weights in a step of about a millisecond. A shorter one is not worth a handover.
 _LEAST_SHARED_WORK = 1e7
@@ -36,8 +42,9 @@ class KernelEngine:
         self._kernel = load_kernel()
         self._batch_size = batch_size
         self._recipe = recipe
-        self._state = np.zeros((GRADIENTS + SHARDS, a.size), np.float32)
-        self._weights = np.zeros(a.end_of("dense"), np.float32)
+        self._whole_state = aligned_rows(GRADIENTS + SHARDS, a.size, a.blocks["readout"].offset)
+        self._state = self._whole_state[:, : a.size]
+        self._weights = aligned_rows(1, a.end_of("dense"), a.blocks["readout"].offset)[0]
         self._modules = list_modules(a)
         self._choices = list_choices(a)
         self._pending = np.zeros(a.words, bool)
@@ -46,8 +53,7 @@ class KernelEngine:
         shared = {
             "parameters": self._state[PARAMETERS],
             "weights": self._weights,
-            "candidates": np.zeros((len(self._modules), UNIT_NOTES), np.int64),
-            "bias": a.distance_bias(),
+            "step_notes": np.zeros(self._modules["note_count"].sum(), np.int64),
             "sinusoids": np.tile(a.sinusoids().ravel(), a.layers),
         }
         work = batch_size * a.length * len(self._weights)
@@ -79,7 +85,7 @@ class KernelEngine:
                 None
             ]
         by_length = np.argsort(examples.sizes[batches[0]], kind="stable")
-        tiles = _tiled(np.take_along_axis(batches[0], by_length, axis=1))
+        tiles = self._tiled(examples, np.take_along_axis(batches[0], by_length, axis=1))
         losses, _ = self._run(examples, tiles, self.draw_noise(tiles, rng), settings, step.TRAIN)
         return losses[None]
 
@@ -92,7 +98,7 @@ class KernelEngine:
     ) -> np.ndarray:
         order = np.argsort(examples.sizes, kind="stable")
         order = np.append(order, np.full(-len(order) % _SCORED_AT_ONCE, -1))
-        batches = _tiled(order.reshape(-1, _SCORED_AT_ONCE))
+        batches = self._tiled(examples, order.reshape(-1, _SCORED_AT_ONCE))
         settings = np.repeat(setting, len(batches), axis=0)
         _, guesses = self._run(
             examples, batches, self.draw_noise(batches, rng), settings, step.SCORE
@@ -103,7 +109,7 @@ class KernelEngine:
         self, examples: Examples, setting: np.ndarray, rng: np.random.Generator
     ) -> tuple[float, np.ndarray, tuple[np.ndarray, np.ndarray]]:
         """The loss on all examples as one batch, its gradient, and the noise that was used."""
-        batches = _tiled(np.arange(len(examples))[None])
+        batches = self._tiled(examples, np.arange(len(examples))[None])
         noise = self.draw_noise(batches, rng)
         losses, _ = self._run(examples, batches, noise, setting, step.DIFFERENTIATE)
         gradient = self._state[GRADIENTS:].sum(axis=0)
@@ -118,9 +124,18 @@ class KernelEngine:
         shape = (*batches.shape[:2], drawing + 1)
         if rng is None:
             return np.zeros(self._pool_size, np.float32), np.zeros(shape, np.int64)
-        # Exponentials are kept off 0, whose logarithm would be infinite.
-        waits = np.maximum(rng.standard_exponential(self._pool_size, np.float32), 1e-12)
-        return -np.log(waits), rng.integers(POOL_STARTS, size=shape)
+        # Uniform draws are kept off 0, whose logarithm would be infinite.
+        pool = rng.random(self._pool_size, np.float32)
+        np.maximum(pool, _LEAST_DRAW, out=pool)
+        for _ in range(2):
+            np.negative(np.log(pool, out=pool), out=pool)
+        return pool, rng.integers(POOL_STARTS, size=shape)
+
+    def _tiled(self, examples: Examples, batches: np.ndarray) -> np.ndarray:
+        """[steps, tiles, abreast], with -1 in the places that are left over."""
+        abreast = sequences_abreast(self._modules, examples.sizes)
+        spare = np.full((len(batches), -batches.shape[1] % abreast), -1)
+        return np.hstack([batches, spare]).astype(np.int64).reshape(len(batches), -1, abreast)
 
     def _run(
         self,
@@ -140,10 +155,12 @@ class KernelEngine:
         losses = np.zeros((len(batches), SHARDS), np.float32)
         guesses = np.zeros(examples.targets.shape if mode == step.SCORE else (0, 0), np.int32)
         arguments = (
-            self._modules, self._choices, self._state,
+            self._modules, self._choices, self._whole_state,
             examples.tokens, examples.targets, examples.sizes, batches,
             *noise, settings, weights, self._pending, losses, guesses, mode,
         )  # fmt: skip
+        for space in self._workspaces:
+            space.arrange(batches.shape[2])
         runs = [partial(self._kernel, space.net, *arguments) for space in self._workspaces]
         phases = len(batches) * step.PHASES
         if len(runs) == 1:
@@ -166,9 +183,3 @@ def _run_side_by_side(runs: Sequence[Callable[[int, int], None]], phases: int) -
                 shard.result()
             done = first + SHARDS
     own(done, phases)
-
-
-def _tiled(batches: np.ndarray) -> np.ndarray:
-    """[steps, tiles, lanes], with -1 in the lanes that are left over."""
-    spare = np.full((len(batches), -batches.shape[1] % LANES), -1)
-    return np.hstack([batches, spare]).astype(np.int64).reshape(len(batches), -1, LANES)

@@ -5,9 +5,10 @@ count and no checks, which keeps the kernel quick to compile. `grid.T`, `.rows` 
 in NumPy. Steps and addresses are in bytes.
 """
 
+import copy
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from numba import types
 from numba.core import cgutils
@@ -74,18 +75,38 @@ class Cells:
         self._builder = builder
         self._pointer_type = context.get_value_type(kind.cell).as_pointer()
         self._picked = kind.picked
-        self._address, self.rows, self.cols, *self._rest = _fields(builder, grid)
+        self._address, self.rows, self.cols, *rest = _fields(builder, grid)
+        self._steps = rest[:2]
+        self._picks = rest[2:]
         self.cell = kind.cell
-        self.picks_columns = kind.picked == _COLUMNS
+
+    @property
+    def picks_columns(self) -> bool:
+        return self._picked == _COLUMNS
+
+    def upright(self) -> Self:
+        """The same cells, for activations that are known not to be transposed."""
+        known = copy.copy(self)
+        known._steps = [self.rows.type(VECTOR), self._steps[_COLUMNS]]
+        return known
+
+    @property
+    def T(self) -> Self:
+        flipped = copy.copy(self)
+        flipped.rows = self.cols
+        flipped.cols = self.rows
+        flipped._steps = self._steps[::-1]
+        flipped._picked = None if self._picked is None else 1 - self._picked
+        return flipped
 
     def at(self, *indices: Any) -> Any:
         builder = self._builder
         pointer = builder.inttoptr(self._address, cgutils.voidptr_t)
         for axis, index in enumerate(indices):
             if axis == self._picked:
-                picks = builder.inttoptr(self._rest[2], index.type.as_pointer())
+                picks = builder.inttoptr(self._picks[0], index.type.as_pointer())
                 index = builder.load(builder.gep(picks, [index]))
-            pointer = builder.gep(pointer, [builder.mul(index, self._rest[axis])])
+            pointer = builder.gep(pointer, [builder.mul(index, self._steps[axis])])
         return builder.bitcast(pointer, self._pointer_type)
 
 
@@ -180,9 +201,12 @@ def matrix(typing: Any, address: Any, offset: Any, rows: Any, cols: Any) -> Any:
 
 @intrinsic
 def columns(typing: Any, grid: Any, first: Any, count: Any) -> Any:
+    assert grid.picked != _COLUMNS
+
     def fields(builder: Any, *values: Any) -> list[Any]:
-        address, rows, _, row_step, col_step, first, count = values
-        return [builder.add(address, builder.mul(first, col_step)), rows, count, row_step, col_step]
+        address, rows, _, row_step, col_step, *picks, first, count = values
+        start = builder.add(address, builder.mul(first, col_step))
+        return [start, rows, count, row_step, col_step, *picks]
 
     return _maker(grid, (grid, first, count), fields)
 
@@ -221,13 +245,29 @@ def flat(typing: Any, grid: Any) -> Any:
 
 
 @intrinsic
-def lane(typing: Any, grid: Any, index: Any) -> Any:
-    """One sequence's floats."""
+def floats(typing: Any, grid: Any, first: Any, stride: Any) -> Any:
+    """Activations as floats: every `stride`th down each column, from the `first` on."""
 
-    def fields(builder: Any, address: Any, *rest: Any) -> list[Any]:
-        return [builder.add(address, builder.mul(rest[-1], address.type(FLOAT))), *rest[:-1]]
+    def fields(builder: Any, *values: Any) -> list[Any]:
+        address, rows, cols, _, col_step, first, stride = values
+        size = rows.type(FLOAT)
+        count = builder.udiv(builder.mul(rows, rows.type(LANES)), stride)
+        start = builder.add(address, builder.mul(first, size))
+        return [start, count, cols, builder.mul(stride, size), col_step]
 
-    return _maker(_OF_FLOATS, (grid, index), fields)
+    return _maker(_OF_FLOATS, (grid, first, stride), fields)
+
+
+@intrinsic
+def rows_as_lanes(typing: Any, grid: Any) -> Any:
+    """A `matrix` as activations, with a column for each of its rows. Only whole vectors count."""
+
+    def fields(builder: Any, *values: Any) -> list[Any]:
+        address, rows, cols, row_step, _, *picks = values
+        vectors = builder.udiv(cols, cols.type(LANES))
+        return [address, vectors, rows, cols.type(VECTOR), row_step, *picks]
+
+    return _maker(_GridType(lanes_type, grid.transposed.picked), (grid,), fields)
 
 
 @intrinsic

@@ -1,4 +1,4 @@
-"""A Numba type for one float of each sequence in a tile, so that vector code reads as scalar."""
+"""A Numba type for a vector register of floats, so that vector code reads as scalar."""
 
 import operator
 import platform
@@ -29,10 +29,8 @@ def cpu_features() -> str:
 
 LANES = 16 if "+avx512f" in cpu_features() else 8
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
-# For annotations: inside compiled code, a value of `LANES` floats, and two such side by side.
-# Twins do the arithmetic of two rows at once, so that the processor need not wait for either.
+# For annotations: inside compiled code, a value of `LANES` floats.
 Lanes = Any
-Twins = Any
 
 
 class _Vector(types.Type):
@@ -48,11 +46,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 lanes_type = _Vector(f"lanes{LANES}", FLOATS)
-twins_type = _Vector(f"twins{LANES}", ir.VectorType(ir.FloatType(), 2 * LANES))
-_MASKS = {
-    kind: _Vector(f"mask({kind})", ir.VectorType(ir.IntType(1), kind.llvm_type.count))
-    for kind in (lanes_type, twins_type)
-}
+_mask_type = _Vector(f"mask{LANES}", ir.VectorType(ir.IntType(1), LANES))
 
 
 def shuffle(builder: Any, first: Any, second: Any, indices: Sequence[int]) -> Any:
@@ -60,19 +54,13 @@ def shuffle(builder: Any, first: Any, second: Any, indices: Sequence[int]) -> An
     return builder.shuffle_vector(first, second, mask)
 
 
-def widen(context: Any, builder: Any, kind: Any, value: Any, wider: _Vector = lanes_type) -> Any:
-    """Emit the code that copies a number to every lane, or `Lanes` to both twins."""
-    if kind == wider:
-        return value
+def widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Emit the code that copies a number to every lane. `Lanes` stay as they are."""
     if kind == lanes_type:
-        return shuffle(builder, value, value, range(2 * LANES))
+        return value
     number = context.cast(builder, value, kind, types.float32)
     one = builder.insert_element(FLOATS(ir.Undefined), number, ir.IntType(32)(0))
-    return shuffle(builder, one, one, [0] * wider.llvm_type.count)
-
-
-def _widest(*kinds: Any) -> _Vector:
-    return twins_type if twins_type in kinds else lanes_type
+    return shuffle(builder, one, one, [0] * LANES)
 
 
 def maximum(a: Lanes, b: Lanes) -> Lanes:
@@ -88,16 +76,15 @@ def _binary(function: Any, emit: Callable[[Any, Any, Any], Any], compares: bool 
     def _type(context: Any) -> Any:
         def typer(a: Any, b: Any) -> Any:
             vectors = [x for x in (a, b) if not isinstance(x, types.Number)]
-            if not vectors or not all(x in _MASKS for x in vectors):
+            if not vectors or not all(x == lanes_type for x in vectors):
                 return None
-            return _MASKS[_widest(a, b)] if compares else _widest(a, b)
+            return _mask_type if compares else lanes_type
 
         return typer
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(signature.args, args, strict=True)
-        wider = _widest(*signature.args)
-        return emit(builder, *(widen(context, builder, *pair, wider) for pair in pairs))
+        return emit(builder, *(widen(context, builder, *pair) for pair in pairs))
 
     for pair in ((_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector)):
         lower_builtin(function, *pair)(lower)
@@ -119,7 +106,7 @@ def _selection(symbol: str) -> Callable[[Any, Any, Any], Any]:
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _prefix in ("", "i"):
         _binary(getattr(operator, _prefix + _name), _arithmetic(_instruction))
-for _name, _symbol in {"lt": "<", "gt": ">", "ge": ">=", "eq": "=="}.items():
+for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     _binary(getattr(operator, _name), _comparison(_symbol), compares=True)
 _binary(maximum, _selection(">"))
 _binary(minimum, _selection("<"))
@@ -129,16 +116,6 @@ _binary(minimum, _selection("<"))
 def spread(typing: Any, number: Any) -> Any:
     """A number in every lane."""
     return lanes_type(number), lambda c, builder, sig, args: widen(c, builder, number, args[0])
-
-
-@intrinsic
-def twins(typing: Any, number: Any) -> Any:
-    """A number in every lane of both twins."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return widen(context, builder, number, args[0], twins_type)
-
-    return twins_type(number), emit
 
 
 def call(builder: Any, name: str, *vectors: Any) -> Any:
@@ -154,34 +131,94 @@ def absolute(typing: Any, value: Any) -> Any:
     return value(value), lambda c, builder, sig, args: call(builder, "llvm.fabs", args[0])
 
 
+def _hold(builder: Any, constant: Any) -> Any:
+    return call(builder, "llvm.arithmetic.fence", constant)
+
+
 @intrinsic
 def _held(typing: Any, number: Any) -> Any:
     """A constant that stays in a register. LLVM would fetch a plain one at every use."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return call(builder, "llvm.arithmetic.fence", widen(context, builder, number, args[0]))
+        return _hold(builder, widen(context, builder, number, args[0]))
 
     return lanes_type(number), emit
 
 
 @intrinsic
 def where(typing: Any, mask: Any, then: Any, otherwise: Any) -> Any:
-    result = twins_type if mask == _MASKS[twins_type] else lanes_type
-
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = widen(context, builder, then, args[1], result)
-        return builder.select(args[0], first, widen(context, builder, otherwise, args[2], result))
+        first = widen(context, builder, then, args[1])
+        return builder.select(args[0], first, widen(context, builder, otherwise, args[2]))
 
-    return result(mask, then, otherwise), emit
+    return lanes_type(mask, then, otherwise), emit
+
+
+# Comparing floats takes a multiplier's turn on AMD processors, so these compare their bits with 0.
+
+
+def emit_sign_test(builder: Any, symbol: str, value: Any) -> Any:
+    bits = _bits(builder, value)
+    return builder.icmp_signed(symbol, bits, bits.type([0] * LANES))
+
+
+def emit_relu(builder: Any, value: Any) -> Any:
+    bits = _bits(builder, value)
+    kind = ir.FunctionType(bits.type, [bits.type] * 2)
+    larger = cgutils.get_or_insert_function(builder.module, kind, f"llvm.smax.v{LANES}i32")
+    return builder.bitcast(builder.call(larger, [bits, bits.type([0] * LANES)]), FLOATS)
+
+
+def emit_union(builder: Any, first: Any, second: Any) -> Any:
+    """Emit floats that are 0 only where both of these are."""
+    return builder.bitcast(builder.or_(_bits(builder, first), _bits(builder, second)), FLOATS)
 
 
 @intrinsic
-def any_lane(typing: Any, mask: Any) -> Any:
+def is_positive(typing: Any, value: Any) -> Any:
+    return _mask_type(value), lambda c, builder, sig, args: emit_sign_test(builder, ">", args[0])
+
+
+@intrinsic
+def has_minus(typing: Any, value: Any) -> Any:
+    return _mask_type(value), lambda c, builder, sig, args: emit_sign_test(builder, "<", args[0])
+
+
+@intrinsic
+def relu(typing: Any, value: Any) -> Any:
+    return value(value), lambda c, builder, sig, args: emit_relu(builder, args[0])
+
+
+@intrinsic
+def negate_where(typing: Any, mask: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = _bits(builder, args[1])
+        signs = builder.select(args[0], bits.type([-(2**31)] * LANES), bits.type([0] * LANES))
+        return builder.bitcast(builder.xor(bits, signs), FLOATS)
+
+    return value(mask, value), emit
+
+
+@intrinsic
+def lane_bits(typing: Any, mask: Any) -> Any:
+    """An integer with a bit set for each lane that holds."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = builder.bitcast(args[0], ir.IntType(mask.llvm_type.count))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+        return builder.zext(bits, ir.IntType(64))
 
-    return types.boolean(mask), emit
+    return types.int64(mask), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return bits(bits), lambda c, builder, sig, args: builder.cttz(args[0], cgutils.false_bit)
+
+
+@inlined
+def any_lane(mask: Any) -> bool:
+    return lane_bits(mask) != 0
 
 
 def _fold(builder: Any, vector: Any, width: int) -> Any:
@@ -205,6 +242,21 @@ def four_totals(builder: Any, vectors: list[Any]) -> Any:
 
     pairs = [join(vectors[at], vectors[at + 1], (0, 4, 1, 5), (2, 6, 3, 7)) for at in (0, 2)]
     return _fold(builder, join(pairs[0], pairs[1], (0, 1, 4, 5), (2, 3, 6, 7)), 4)
+
+
+def transpose(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Emit the transpose of `LANES` vectors, by swapping ever smaller blocks."""
+    vectors = list(vectors)
+    size = LANES // 2
+    while size:
+        upper = [LANES + lane - size if lane & size else lane for lane in range(LANES)]
+        lower = [lane + size for lane in upper]
+        for row in (row for row in range(LANES) if not row & size):
+            pair = (vectors[row], vectors[row + size])
+            vectors[row] = shuffle(builder, *pair, upper)
+            vectors[row + size] = shuffle(builder, *pair, lower)
+        size //= 2
+    return vectors
 
 
 @intrinsic
@@ -235,19 +287,19 @@ def _add_to_exponent(typing: Any, value: Any, low_bits: Any) -> Any:
 
 
 @intrinsic
-def _split_exponent(typing: Any, value: Any, least: Any) -> Any:
-    """(m, e) with value = m * 2**e and m between `least` and its double."""
+def _rough_log2(typing: Any, value: Any) -> Any:
+    """For value = (1 + r) * 2**e with r in [0, 1): (e + r) * 2**23, and 1 + r."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = _bits(builder, args[0])
-        offset = _bits(builder, widen(context, builder, least, args[1], value))
-        shift = bits.type([_MANTISSA_BITS] * bits.type.count)
-        power = builder.ashr(builder.sub(bits, offset), shift)
-        mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), value.llvm_type)
-        parts = [mantissa, builder.sitofp(power, value.llvm_type)]
-        return context.make_tuple(builder, signature.return_type, parts)
+        one = _bits(builder, _hold(builder, FLOATS([1.0] * LANES)))
+        mask = bits.type([2**_MANTISSA_BITS - 1] * LANES)
+        mask = _bits(builder, _hold(builder, builder.bitcast(mask, FLOATS)))
+        mantissa = builder.bitcast(builder.or_(builder.and_(bits, mask), one), FLOATS)
+        rough = builder.sitofp(builder.sub(bits, one), FLOATS)
+        return context.make_tuple(builder, signature.return_type, [rough, mantissa])
 
-    return types.UniTuple(value, 2)(value, least), emit
+    return types.UniTuple(value, 2)(value), emit
 
 
 _LN2 = 0.6931471805599453
@@ -276,13 +328,13 @@ def exp(x: Lanes) -> Lanes:
 
 @inlined
 def log(x: Lanes) -> Lanes:
-    """For positive x."""
-    one = _held(1.0)
-    mantissa, power = _split_exponent(x, _held(0.5**0.5))
-    s = (mantissa - one) / (mantissa + one)
-    square = s * s
-    series = _held(2.0) + square * (_held(0.66653427) + square * _held(0.41287517))
-    return power * _held(_LN2) + s * series
+    """For positive x, to within two millionths and rounding."""
+    rough, mantissa = _rough_log2(x)
+    r = mantissa - _held(1.0)
+    square = r * r
+    high = _held(-0.19270895) + r * _held(0.08448135) + square * _held(-0.017927295)
+    middle = _held(-0.49779407) + r * _held(0.3171991) + square * high
+    return rough * _held(_LN2 / 2**_MANTISSA_BITS) + r * _held(0.30674988) + square * middle
 
 
 # Flush-to-zero and denormals-are-zero, in x86's control register.

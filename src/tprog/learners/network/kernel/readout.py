@@ -1,11 +1,13 @@
 """The linear readout and its cross-entropy."""
 
+from tprog.learners.network.kernel.gradients import add_gradient_from, transposed
 from tprog.learners.network.kernel.grid import Grid, activations, columns, matrix
 from tprog.learners.network.kernel.lanes import exp, log, maximum, spread, total, where
-from tprog.learners.network.kernel.products import add_gradient, multiply, product
+from tprog.learners.network.kernel.prefetch import expect, expect_nothing
+from tprog.learners.network.kernel.products import multiply, product
 from tprog.learners.network.kernel.records import GUESS, POOLING, TARGET, WEIGHT, Net
 from tprog.learners.network.kernel.routines import inlined, routine
-from tprog.learners.network.kernel.workspace import category
+from tprog.learners.network.kernel.workspace import category, over_positions
 
 
 @inlined
@@ -21,22 +23,32 @@ def _weights(net: Net, address: int, index: int, part: Grid) -> Grid:
     return matrix(address, net.readout + index * net.k * net.labels, part.cols, net.labels)
 
 
+@inlined
+def _expect_part(net: Net, stream: int, matrices: int, index: int) -> None:
+    part = _part(net, stream, index)
+    if net.prefetches:
+        expect(net, part)
+        expect(net, _weights(net, matrices, index, part))
+
+
 @routine
 def score(net: Net) -> None:
     """Add the tile to `net.loss`, note its labels, and leave the gradient in the logits' place."""
-    n = net.n
+    n = net.rows
     labels = net.labels
     batch = activations(net.batch, n, 0)
     logits = activations(net.logits, n, labels)
     for index in range(net.categories + 1):
+        expect_nothing(net)
+        _expect_part(net, net.stream, net.weights, index + 1)
         part = _part(net, net.stream, index)
-        product(logits, part, _weights(net, net.weights, index, part), index > 0)
+        product(net, logits, part, _weights(net, net.weights, index, part), index > 0)
     if net.classifies:
         for label in range(labels):
             mean = spread(0)
             for i in range(n):
                 mean += batch[i, POOLING] * logits[i, label]
-            logits[0, label] = mean
+            logits[0, label] = over_positions(net, mean)
     for i in range(1 if net.classifies else n):
         target = batch[i, TARGET]
         top = logits[i, 0]
@@ -57,7 +69,7 @@ def score(net: Net) -> None:
             logits[i, label] = weight * (logits[i, label] / mass - where(target == label, 1, 0))
     if net.classifies:
         for label in range(labels):
-            d_mean = logits[0, label]
+            d_mean = over_positions(net, logits[0, label])
             for i in range(n):
                 logits[i, label] = batch[i, POOLING] * d_mean
 
@@ -65,11 +77,16 @@ def score(net: Net) -> None:
 @routine
 def score_backward(net: Net) -> None:
     """The readout sees every variable, so this starts the gradient of the whole stream."""
-    d_logits = activations(net.logits, net.n, net.labels)
+    d_logits = activations(net.logits, net.rows, net.labels)
+    d_transposed = transposed(net, d_logits)
     for index in range(net.categories + 1):
+        expect_nothing(net)
+        _expect_part(net, net.stream_gradient, net.weights, index + 1)
+        _expect_part(net, net.stream, net.gradients, index + 1)
         part = _part(net, net.stream, index)
-        add_gradient(_weights(net, net.gradients, index, part), part.T, d_logits)
+        d_weights = _weights(net, net.gradients, index, part)
+        add_gradient_from(net, d_weights, part, d_logits, d_transposed)
         # Tokens and positions are not learned.
         if net.embeddings or index >= net.inputs:
             d_part = _part(net, net.stream_gradient, index)
-            multiply(d_part, d_logits, _weights(net, net.weights, index, part).T)
+            multiply(net, d_part, d_logits, _weights(net, net.weights, index, part).T)

@@ -11,31 +11,33 @@ from tprog.learners.network.kernel.grid import (
     activations,
     columns,
     flat,
-    indices,
     matrix,
     pick_columns,
     rows,
 )
-from tprog.learners.network.kernel.products import add_gradient, multiply, product
+from tprog.learners.network.kernel.prefetch import expect
+from tprog.learners.network.kernel.products import add_totals, multiply, product
 from tprog.learners.network.kernel.records import Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
+from tprog.learners.network.kernel.workspace import listed, notes
 
 # An option of less weight is skipped. That is far below a float's precision beside 1, and a
 # thousandth of the weakest match that a head can tell from none.
 NEGLIGIBLE = NO_MATCH / 1000
-# The backward pass takes so many cells at a time, so that both its products find them in cache.
-_CELLS_AT_ONCE = 96
+# Cells are taken in runs of so many. The next run is prefetched meanwhile, and both products of the
+# backward pass find a run in cache.
+_CELLS_AT_ONCE = 64
 
 
 @inlined
 def inputs(net: Net, module: Module, count: int) -> Grid:
     """`count` columns of what was read for this module."""
-    return columns(activations(net.saved, net.n, 0), module.group + module.input, count)
+    return columns(activations(net.saved, net.rows, 0), module.group + module.input, count)
 
 
 @inlined
 def input_gradients(net: Net, module: Module, count: int) -> Grid:
-    return columns(activations(net.read_gradients, net.n, 0), module.input, count)
+    return columns(activations(net.read_gradients, net.rows, 0), module.input, count)
 
 
 @inlined
@@ -46,31 +48,69 @@ def _side_by_side(first: Grid, pitch: int, count: int) -> Grid:
 
 @inlined
 def _options(net: Net, module: Module, stream: int) -> Grid:
-    first = columns(activations(stream, net.n, 0), module.source, module.width)
+    first = columns(activations(stream, net.rows, 0), module.source, module.width)
     return _side_by_side(first, module.source_pitch, module.options)
 
 
 @routine
-def _weighty(net: Net, choices: Grid) -> Grid:
-    """The options that any choice gives weight to. Once training is cold, they are few."""
-    options = indices(net.options, choices.cols)
+def note_weighty(net: Net, module: Module) -> None:
+    """Note the options that any choice gives weight to. Once training is cold, they are few."""
+    choices = matrix(net.weights, module.reads, module.count, module.options)
+    options = notes(net.step_notes, module)
     count = 0
     for option in range(choices.cols):
         weight = choices[0, option]
         for choice in range(1, choices.rows):
             weight += choices[choice, option]
-        options[count, 0] = option
+        options[1 + count, 0] = option
         count += 0 if weight < NEGLIGIBLE else 1
-    return rows(options, 0, count)
+    options[0, 0] = count
+
+
+@inlined
+def _runs(net: Net, module: Module, variables: Grid) -> tuple[int, int]:
+    """How many cells to take at a time, and how far apart such runs start.
+
+    Padding holds anything, so where there is some, the cells are taken column by column.
+    """
+    height = variables.rows // module.width
+    return (net.rows, height) if height > net.rows else (_CELLS_AT_ONCE, _CELLS_AT_ONCE)
+
+
+@inlined
+def _run(variables: Grid, top: int, size: int) -> Grid:
+    return rows(variables, top, min(size, variables.rows - top))
+
+
+@routine
+def _expect_options(net: Net, run: Grid, options: Grid) -> None:
+    for option in range(options.rows if net.prefetches and run.rows > 0 else 0):
+        expect(net, columns(run, options[option, 0], 1))
+
+
+@routine
+def _expect_reads(net: Net, run: Grid) -> None:
+    for choice in range(run.cols if net.prefetches and run.rows > 0 else 0):
+        expect(net, columns(run, choice, 1))
 
 
 @routine
 def read(net: Net, module: Module) -> None:
     choices = matrix(net.weights, module.reads, module.count, module.options)
-    weighty = _weighty(net, choices)
+    weighty = listed(notes(net.step_notes, module))
     mixed = _side_by_side(inputs(net, module, module.width), module.pitch, module.count)
     stream = _options(net, module, net.stream)
-    multiply(mixed, pick_columns(stream, weighty), pick_columns(choices, weighty).T)
+    size, stride = _runs(net, module, stream)
+    for top in range(0, stream.rows, stride):
+        _expect_reads(net, _run(mixed, top + stride, size))
+        _expect_options(net, _run(stream, top + stride, size), weighty)
+        out = _run(mixed, top, size)
+        x = _run(stream, top, size)
+        # Picks cost more than they save until there is something to skip.
+        if weighty.rows == module.options:
+            multiply(net, out, x, choices.T)
+        else:
+            multiply(net, out, pick_columns(x, weighty), pick_columns(choices, weighty).T)
 
 
 @routine
@@ -78,7 +118,7 @@ def read_backward(net: Net, module: Module) -> None:
     """An option's logit gets a gradient in proportion to its weight, so the same are skipped."""
     choices = matrix(net.weights, module.reads, module.count, module.options)
     d_choices = matrix(net.gradients, module.reads, module.count, module.options)
-    weighty = _weighty(net, choices)
+    weighty = listed(notes(net.step_notes, module))
     # Tokens, positions and ones are not learned, and need no gradient.
     fixed = 0
     while fixed < weighty.rows and weighty[fixed, 0] < module.fixed:
@@ -87,13 +127,13 @@ def read_backward(net: Net, module: Module) -> None:
     d_mixed = _side_by_side(input_gradients(net, module, module.width), module.pitch, module.count)
     stream = _options(net, module, net.stream)
     d_stream = _options(net, module, net.stream_gradient)
-    # Padding holds anything, so where there is some, the cells are taken column by column.
-    height = stream.rows // module.width
-    is_padded = height > net.n
-    for top in range(0, stream.rows, height if is_padded else _CELLS_AT_ONCE):
-        size = net.n if is_padded else min(_CELLS_AT_ONCE, stream.rows - top)
-        d = rows(d_mixed, top, size)
-        x = pick_columns(rows(stream, top, size), weighty)
-        add_gradient(pick_columns(d_choices, weighty), d.T, x)
-        d_x = pick_columns(rows(d_stream, top, size), learned)
-        product(d_x, d, pick_columns(choices, learned), np.bool_(True))
+    size, stride = _runs(net, module, stream)
+    for top in range(0, stream.rows, stride):
+        _expect_options(net, _run(d_stream, top + stride, size), learned)
+        _expect_options(net, _run(stream, top + stride, size), weighty)
+        _expect_reads(net, _run(d_mixed, top + stride, size))
+        d = _run(d_mixed, top, size)
+        x = pick_columns(_run(stream, top, size), weighty)
+        add_totals(net, pick_columns(d_choices, weighty), d, x)
+        d_x = pick_columns(_run(d_stream, top, size), learned)
+        product(net, d_x, d, pick_columns(choices, learned), np.bool_(True))

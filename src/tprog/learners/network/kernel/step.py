@@ -4,14 +4,26 @@ import numpy as np
 
 from tprog.learners.network import schedule
 from tprog.learners.network.kernel import records
-from tprog.learners.network.kernel.grid import FLOAT
+from tprog.learners.network.kernel.grid import FLOAT, columns, matrix
 from tprog.learners.network.kernel.heads import head, head_backward
 from tprog.learners.network.kernel.inputs import embed, embed_backward, load_tile, store_guesses
 from tprog.learners.network.kernel.lanes import NO_DENORMALS, swap_float_mode
-from tprog.learners.network.kernel.mlps import list_candidates, mlp, mlp_backward
+from tprog.learners.network.kernel.mlps import (
+    expect_mlp_matrices,
+    finish_mlp_gradient,
+    mlp,
+    mlp_backward,
+    note_candidates,
+)
+from tprog.learners.network.kernel.prefetch import expect, expect_nothing
 from tprog.learners.network.kernel.readout import score, score_backward
-from tprog.learners.network.kernel.reads import read, read_backward
-from tprog.learners.network.kernel.records import Net
+from tprog.learners.network.kernel.reads import (
+    inputs,
+    note_weighty,
+    read,
+    read_backward,
+)
+from tprog.learners.network.kernel.records import Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
 from tprog.learners.network.kernel.sampling import sample_choices
 from tprog.learners.network.kernel.sums import sum_head, sum_head_backward
@@ -22,16 +34,44 @@ from tprog.learners.network.kernel.update import (
     set_weights,
     update,
 )
+from tprog.learners.network.kernel.workspace import category, saved
 
 SCORE, DIFFERENTIATE, TRAIN = range(3)
 # A step's phases: sampling the choices, a phase for each shard, and then the update.
 PHASES = SHARDS + 2
 
 
+@inlined
+def _expect_matrices(net: Net, address: int, module: Module) -> None:
+    if module.kind == records.MLP:
+        expect_mlp_matrices(net, address, module)
+    if module.predicate:
+        expect(net, matrix(address, module.predicate, net.k, net.k))
+    if module.score:
+        expect(net, matrix(address, module.score, net.k, net.k))
+
+
+@routine
+def _expect_module(net: Net, module: Module, backward: bool) -> None:
+    """Have what the module works on fetched, while the one before it runs."""
+    expect_nothing(net)
+    if module.kind == records.READ:
+        return
+    if backward:
+        _expect_matrices(net, net.gradients, module)
+    expect(net, category(net.stream_gradient if backward else net.stream, net, module.writes))
+    if module.kind != records.SUM:
+        expect(net, columns(saved(net, module), 0, module.columns))
+    _expect_matrices(net, net.weights, module)
+    expect(net, inputs(net, module, module.input_columns))
+
+
 @routine
 def _forward(net: Net, modules: np.ndarray, pool: int, draws: np.ndarray) -> None:
     for index in range(len(modules)):
         module = modules[index]
+        if net.prefetches:
+            _expect_module(net, modules[min(index + 1, len(modules) - 1)], np.bool_(False))
         net.noise = pool + FLOAT * draws[module.draw]
         if module.kind == records.READ:
             read(net, module)
@@ -51,6 +91,8 @@ def _backward(net: Net, modules: np.ndarray) -> None:
     score_backward(net)
     for index in range(len(modules) - 1, -1, -1):
         module = modules[index]
+        if net.prefetches:
+            _expect_module(net, modules[max(index - 1, 0)], np.bool_(True))
         if module.kind == records.READ:
             read_backward(net, module)
         elif module.kind == records.HEAD:
@@ -92,7 +134,7 @@ def run_steps(
 ) -> None:
     """Run the phases from `first` to `last`, counted through all the steps.
 
-    `batches` is [steps, tiles, lanes], and `weights` the weight in the loss of each example's
+    `batches` is [steps, tiles, abreast], and `weights` the weight in the loss of each example's
     labels. `draws` [steps, tiles, modules + 1] says where in the `pool` each module's noise starts,
     and last where that of the choices does. `losses` is [steps, shards]. SCORE writes the labels
     that it gives to `guesses`, which is shaped as `targets`.
@@ -111,8 +153,10 @@ def run_steps(
             sample_choices(net, choices, np.bool_(False))
             set_weights(net)
             for index in range(len(modules)):
-                if modules[index].kind == records.MLP:
-                    list_candidates(net, modules[index])
+                if modules[index].kind == records.MLP and modules[index].width > 1:
+                    note_candidates(net, modules[index])
+                elif modules[index].kind == records.READ:
+                    note_weighty(net, modules[index])
         elif shard < SHARDS:
             net.gradients = state[GRADIENTS + shard].ctypes.data
             net.loss = 0
@@ -130,6 +174,9 @@ def run_steps(
             net.gradients = state[GRADIENTS].ctypes.data
             gather_gradients(state, np.int64(0), net.dense_end)
             sample_choices(net, choices, np.bool_(True))
+            for index in range(len(modules)):
+                if modules[index].kind == records.MLP:
+                    finish_mlp_gradient(net, modules[index])
             if mode == TRAIN:
                 update(net, state, tokens, batches[step], pending, settings[step])
     swap_float_mode(before)
