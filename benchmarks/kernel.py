@@ -1,11 +1,11 @@
-"""A training step on the kernel against the PyTorch model, on one thread each.
+"""A training step on the kernel against the PyTorch model, on one thread each, and then on two.
 
-    python benchmarks/kernel.py [--lengths 8 16 64] [--methods tp atp] [--two-threads]
+    python benchmarks/kernel.py [--lengths 8 16 64] [--methods tp atp]
 
 The network has 3 layers, 8 heads and 4 MLPs, its cardinality is the length, and the batch is 512.
 A step is sampling, forward, backward and Adam. The temperature is the slowest for the kernel:
-nothing is 0 yet, and `atp` computes both softmax and sparsemax. Times are CPU times, but
-`--two-threads` compares the kernel on two threads with itself on one, by the clock.
+nothing is 0 yet, and `atp` computes both softmax and sparsemax. Times are CPU times, but the kernel
+on two threads is compared with itself on one by the clock, which needs an idle machine.
 """
 
 import argparse
@@ -69,17 +69,18 @@ def main() -> None:
     parser.add_argument("--lengths", type=int, nargs="+", default=[8, 16, 64])
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--two-threads", action="store_true")
     args = parser.parse_args()
     torch.set_num_threads(1)
-    names = "two threads, ms | one, ms" if args.two_threads else "kernel, ms | PyTorch, ms"
-    print(f"| method | length | {names} | times as fast |")
-    print("| --- | --- | --- | --- | --- |")
+    names = "kernel, ms | PyTorch, ms | times as fast | two threads, ms | one, ms | times as fast"
+    print(f"| method | length | {names} |")
+    print("| --- " * 8 + "|")
     for length in args.lengths:
         for method in args.methods:
-            kernel, baseline = compare(method, length, args.repeats, args.two_threads)
-            times = f"{1e3 * kernel:,.1f} | {1e3 * baseline:,.1f} | {baseline / kernel:.1f}"
-            print(f"| {method} | {length} | {times} |", flush=True)
+            cells = [method, str(length)]
+            for two_threads in (False, True):
+                ours, baseline = compare(method, length, args.repeats, two_threads)
+                cells += [f"{1e3 * ours:,.1f}", f"{1e3 * baseline:,.1f}", f"{baseline / ours:.2f}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
