@@ -10,7 +10,7 @@ _BIAS_VARIANCE = 0.1
 # A text without a known word gets the bias alone, which should then decide little.
 _TEXT_BIAS_VARIANCE = 0.002
 # Anyone can add marks to a text, so they need much evidence for a strong vote.
-_PUNCTUATION_VARIANCE = 0.15
+_PUNCTUATION_VARIANCE = 0.3
 # On scarce data, the variance of a feature beside that of a word. A long prefix is nearly a stem.
 _PAIR_TRUST = 0.4
 _AFFIX_TRUST = {
@@ -24,7 +24,8 @@ _MOST_LENGTH = 12
 # There a label with few examples also needs a wider margin, or it would hardly ever be given.
 _RARE_LABEL_POWER = 0.35
 # With so many examples of each label, a feature's one-sidedness is half believed.
-_EXAMPLES_FOR_TRUST = 10
+_EXAMPLES_FOR_TRUST = 50
+_ONE_SIDEDNESS_POWER = 0.75
 # As in Good-Turing smoothing, new text has a feature this many times less than the old text did.
 _DISCOUNT = 0.6
 # The share of what that takes from seen words that goes to words known only from their vectors.
@@ -63,7 +64,7 @@ def prior_of(
         variance *= _trust_if_scarce(design)
     if not corpus.tagging:
         trust = len(examples) / (len(examples) + _EXAMPLES_FOR_TRUST * corpus.label_count)
-        variance *= (_one_sidedness(by_label, occurrences) + 0.1) ** (trust / 2)
+        variance *= (_one_sidedness(by_label, occurrences) + 0.1) ** (trust * _ONE_SIDEDNESS_POWER)
     if corpus.votes_once:
         variance[design.is_punctuation] *= _PUNCTUATION_VARIANCE
     variance[0] = 0

@@ -25,7 +25,7 @@ _FIRST_SHARE = 0.75
 _MOST_IN_A_HURRY = 10_000
 # Twice the entries must remove this share of the loss, and this much more. Past `HARD_LOSS` that
 # price stays the same, or a hard task would get a near constant.
-_DOUBLING_SHARE = 0.005
+_DOUBLING_SHARE = 0.012
 _DOUBLING_LOSS = 2e-4
 # By how many standard errors a smaller program's loss is taken to be higher than measured.
 _CAUTION = 0.5
@@ -36,10 +36,12 @@ _CONTEXT_IS_SMALL = 4_000
 _ROUNDS_PAST_THE_BEST = 3
 # Halving ends below this share of the best score: such programs are useless, and slow to fit.
 _LEAST_OF_THE_BEST = 0.7
-# Doubling a program that is smaller than this matters little to its reader.
+# Doubling matters little to a reader while a program is small, or once it is too long to read
+# through and is searched instead.
 _SMALL = 100
-# So many entries count as another doubling, and twice as many as four.
-_LARGE = 30_000
+_UNREAD = 10_000
+# It still has to be loaded: so many entries count as another doubling, and twice as many as four.
+_LARGE = 35_000
 # Entries fall less than evenly with items, so a round aims at this share of the limit.
 _AIM = 0.92
 
@@ -135,7 +137,8 @@ def choose(candidates: Sequence[Shrunk]) -> Shrunk:
     def cost(candidate: Shrunk) -> float:
         verdict = candidate.verdict
         doubt = 0 if verdict is largest else _CAUTION * verdict.doubt(largest)
-        bulk = log2(candidate.entries + _SMALL) + (candidate.entries / _LARGE) ** 2
+        size = candidate.entries
+        bulk = log2(min(size, _UNREAD) + _SMALL) + (size / _LARGE) ** 2
         return verdict.loss + doubt + per_doubling * bulk
 
     return min(candidates, key=cost)
