@@ -98,6 +98,23 @@ def test_vectors_carry_votes_to_words_that_the_data_lacks(prose):
     assert accuracy(found.best, prose.reviews(200, seed=1, known=slice(30, 40))) >= 0.8
 
 
+def test_vectors_carry_votes_in_the_opening_too(prose):
+    """Every text has words of all topics, and only the first of them tells the label."""
+    words = [*itertools.chain(*prose.topics.values()), *prose.filler]
+    matrix = np.random.default_rng(0).normal(0, 0.15, (len(words), 12)).astype(np.float32)
+    matrix[np.arange(120), np.arange(120) // 40] += 1
+    rng = random.Random(0)
+
+    def texts(count, known):
+        for _ in range(count):
+            order = rng.sample(list(prose.topics), len(prose.topics))
+            first, *others = (rng.choice(prose.topics[topic][known]) for topic in order)
+            yield [first, *rng.choices(prose.filler, k=5), *others], order[0]
+
+    found = learned(list(texts(200, slice(30))), vectors=Vectors(words, matrix))
+    assert accuracy(found.best, list(texts(200, slice(30, 40)))) >= 0.8
+
+
 def test_probabilities_match_the_noise_in_the_labels(prose):
     rng = random.Random(0)
     noisy = [

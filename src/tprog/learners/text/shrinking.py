@@ -27,6 +27,8 @@ _MOST_IN_A_HURRY = 10_000
 # price stays the same, or a hard task would get a near constant.
 _DOUBLING_SHARE = 0.012
 _DOUBLING_LOSS = 2e-4
+# Of few held-out examples, it must also mend this share of one: a single near miss proves nothing.
+_DOUBLING_EXAMPLES = 0.25
 # By how many standard errors a smaller program's loss is taken to be higher than measured.
 _CAUTION = 0.5
 # Where losses differ mostly by chance, a smaller program must remove this share of the loss.
@@ -132,7 +134,8 @@ def choose(candidates: Sequence[Shrunk]) -> Shrunk:
     surest = min(candidates, key=lambda candidate: candidate.verdict.loss)
     if validation.is_noisy(surest.verdict.loss):
         return surest if improves(surest.verdict, largest, _CLEAR_GAIN) else candidates[0]
-    per_doubling = _DOUBLING_SHARE * min(surest.verdict.loss, HARD_LOSS) + _DOUBLING_LOSS
+    least_gain = max(_DOUBLING_LOSS, _DOUBLING_EXAMPLES / max(len(largest.losses), 1))
+    per_doubling = _DOUBLING_SHARE * min(surest.verdict.loss, HARD_LOSS) + least_gain
 
     def cost(candidate: Shrunk) -> float:
         verdict = candidate.verdict

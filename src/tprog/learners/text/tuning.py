@@ -17,7 +17,7 @@ _NOTICEABLE = 2e-4
 _SCARCE_ALLOWANCE = 0.05
 _STRENGTH_STEP = 3.0
 # The strength on scarce data, for each label and at most: the more labels, the closer the best fit.
-_SCARCE_STRENGTH_A_LABEL = 1.0
+_SCARCE_STRENGTH_A_LABEL = 0.5
 _MOST_SCARCE_STRENGTH = 4.0
 _MAX_STRENGTH_STEPS = 3
 # Tuning does not catch up with a rival from so many times its errors, and so many more.
