@@ -33,6 +33,7 @@ from tprog.learners.search.primitives import (
     varying,
 )
 from tprog.learners.search.terms import POSITION, START_CODE, TOKEN, HeadSpec, ProgramTerm, Sort
+from tprog.learners.search.tricks import uses_any
 from tprog.program.syntax import Span
 
 Productions = Iterator[Production]
@@ -70,7 +71,8 @@ def allowed(offers: Iterable[Production], causal: bool, config: SearchConfig) ->
         raise ValueError(f"No macro is named {', '.join(sorted(unknown))}")
     cheapest: dict[ProgramTerm, Production] = {}
     for offer in sorted(offers, key=lambda offer: offer.cost):
-        if offer.macro not in config.macros_off and (offer.term.is_causal or not causal):
+        is_off = offer.macro in config.macros_off or uses_any(config.avoided, offer.term)
+        if not is_off and (offer.term.is_causal or not causal):
             cheapest.setdefault(offer.term, offer)
     return list(cheapest.values())
 

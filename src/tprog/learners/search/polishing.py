@@ -17,10 +17,12 @@ from tprog.learners.search.config import PolishingConfig
 from tprog.learners.search.encoding import EncodedData
 from tprog.learners.search.evaluator import TermEvaluator
 from tprog.learners.search.primitives import formula, neighbour, number
+from tprog.learners.search.restating import restated
 from tprog.learners.search.scoring import DescriptionScorer, ScoredTerm
 from tprog.learners.search.substitution import substitute, unsettled
 from tprog.learners.search.terms import POSITION, ProgramTerm
-from tprog.program.syntax import COMPARISONS, ORDERINGS
+from tprog.learners.search.tricks import orders_tokens
+from tprog.program.syntax import COMPARISONS
 
 
 def polished(scorer: DescriptionScorer) -> ScoredTerm:
@@ -40,27 +42,22 @@ def awkwardness(term: ProgramTerm, config: PolishingConfig) -> float:
 
 
 def _own_awkwardness(part: ProgramTerm, config: PolishingConfig) -> float:
-    if _orders_tokens(part):
+    if _compares_tokens(part):
         return config.token_order_bits
     return config.detour_bits if any(_respellings(part)) else 0.0
 
 
-def _orders_tokens(part: ProgramTerm) -> bool:
+def _compares_tokens(part: ProgramTerm) -> bool:
     """Whether it goes by which of two tokens is smaller, other than to sort them all."""
-    if part.op == "formula":
-        return part.detail in ORDERINGS and part.args[0].sort == "token"
-    if part.op not in ("attend", "sum") or part.args[1].sort != "token":
-        return False
-    head = part.detail
-    is_rank = part.op == "sum" and head.span == "all"
-    return not is_rank and (head.op in ORDERINGS or head.prefer != "closest")
+    is_rank = part.op == "sum" and part.detail.span == "all"
+    return orders_tokens(part) and not is_rank
 
 
 def _respellings(part: ProgramTerm) -> Iterator[ProgramTerm]:
     """Plainer variables that may do the same job."""
     if part.op == "formula" and part.detail in COMPARISONS:
         left, right = part.args
-        if _orders_tokens(part):
+        if _compares_tokens(part):
             yield from (formula(left, op, right) for op in ("==", "!="))
         elif left.op == "formula" and left.detail == "-" and right == number(0):
             yield formula(left.args[0], part.detail, left.args[1])
@@ -102,7 +99,10 @@ class _Polisher:
             if scored := self._if_equivalent(rival):
                 plainest = scored
                 term = rival
-        return plainest
+        if self._scorer.budget.monitor.should_stop():
+            return plainest
+        rival = restated(self._scorer, term)
+        return (rival and self._may_answer(rival) and self._if_equivalent(rival)) or plainest
 
     def _cost(self, term: ProgramTerm) -> float:
         return term.bits + awkwardness(term, self._config)

@@ -10,6 +10,7 @@ from tprog.learners.search.encoding import Goal
 from tprog.learners.search.evaluator import TermEvaluator
 from tprog.learners.search.primitives import number, symbol
 from tprog.learners.search.terms import ProgramTerm
+from tprog.learners.search.tricks import uses_any
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,8 @@ class DescriptionScorer:
 
     def _may_answer(self, term: ProgramTerm) -> bool:
         if self.data.profile.open_ended and term.limits_length:
+            return False
+        if uses_any(self.config.avoided, term):
             return False
         return not any(self.hides_a_limit(part.args) for part in term.parts if part.op == "table")
 

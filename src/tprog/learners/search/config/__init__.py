@@ -13,6 +13,7 @@ Two kinds of number stand beside what they describe: each production's cost in `
 # ruff: noqa: RUF009 (the defaults are frozen, which ruff cannot see across modules)
 
 from dataclasses import dataclass
+from typing import Literal
 
 from tprog.learners.search.config.automata import (
     AnnealingConfig,
@@ -70,8 +71,12 @@ __all__ = [
     "StoppingConfig",
     "SubgoalConfig",
     "Switches",
+    "Trick",
     "along",
 ]
+
+# `tricks` says what each is.
+Trick = Literal["naming symbols", "ordering tokens", "matching numbers", "dividing"]
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,8 @@ class SearchConfig:
 
     switches: Switches = Switches()
     macros_off: frozenset[str] = frozenset()
+    # No answer uses these.
+    avoided: frozenset[Trick] = frozenset()
     data: DataConfig = DataConfig()
     rounds: RoundConfig = RoundConfig()
     direct: DirectConfig = DirectConfig()

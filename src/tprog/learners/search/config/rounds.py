@@ -191,6 +191,9 @@ class PolishingConfig:
     detour_bits: float = 5.0
     # So many rivals are tried in all.
     most_tried: int = 20
+    # The search for the answer without its tricks gets this work, and may add so many bits.
+    restating_work: float = 2.0
+    restating_bits: float = 25.0
     # The drawn inputs have so many tokens, and up to this multiple of the longest example's.
     drawn_tokens: int = 30_000
     length_multiple: int = 3
