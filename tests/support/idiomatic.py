@@ -27,6 +27,7 @@ class _IdiomBuilder(_Builder):
             *(self.transducer, self.absolute, self.flag, self.flag_table, self.counted),
             *(self.has_pattern, self.unlike, self.next_in_order, self.unrepeated, self.guarded),
             *(self.nested, self.rule, self.moved, self.window, self.counter, self.listed_place),
+            self.indexed,
         )
         if self.markers != "none":
             idioms += (self.listed_place,) * 10
@@ -189,6 +190,14 @@ class _IdiomBuilder(_Builder):
         fault = self.usually(self.flag(), self.stretch(), self.exists(), self.number())
         breaches = self.add_up(self.add(s.Formula, place, "min", fault), "all")
         return self.usually(self.add(s.Formula, breaches, "==", 0), place)
+
+    def indexed(self):
+        rng = self.rng
+        number = self.pick(lambda kind: kind.is_number)
+        place = rng.choice((1, 2, number, self.add(s.Formula, number, rng.choice(("//", "+")), 2)))
+        relation = s.Relation("==", rng.choice((0, 0, 1, -1)))
+        selector = s.Selector(place, "position", relation, rng.choice(SPANS))
+        return self.add(s.Attend, selector, self.pick())
 
     def moved(self):
         distance = self.add_up(self.stretch(), "all")

@@ -93,15 +93,22 @@ class _Writer:
             return set()
         pieces = self.output.readout.pieces if self.output else ()
         everywhere = {name for piece in pieces if not piece.once for name in inputs_of(piece)}
-        last_only = set()
-        passing_it_on = {_READOUT}
+        last_only = {_READOUT}
         for variable in reversed(self.variables):
-            readers = self.readers[variable.name]
-            if variable.name not in everywhere and passing_it_on.issuperset(readers):
-                last_only.add(variable.name)
-                if isinstance(variable, _Pointwise):
-                    passing_it_on.add(variable.name)
-        return last_only
+            name = variable.name
+            readers = self.readers[name]
+            is_read_in_place = all(self._reads_in_place(reader, name) for reader in readers)
+            if name not in everywhere and last_only.issuperset(readers) and is_read_in_place:
+                last_only.add(name)
+        return last_only - {_READOUT}
+
+    def _reads_in_place(self, reader_name: str, name: str) -> bool:
+        """Whether the code for a reader at one position needs the variable only at that one."""
+        reader = self.idioms.variable(reader_name or None)
+        if isinstance(reader, s.Attend) and not self.scope.general_heads:
+            is_place = name not in (reader.value, reader.selector.key)
+            return is_place and self.idioms.reads_by_position(reader.selector)
+        return reader is None or isinstance(reader, _Pointwise)
 
     def mentions(self) -> dict[str, list[tuple[str, Use]]]:
         """For each variable that the code needs, who mentions it and how."""

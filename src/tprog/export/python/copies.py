@@ -32,9 +32,9 @@ class Copy:
             return self._shift(last_only) or search.general()
         definition = (
             self._shift(last_only)
-            or self._fixed_place()
+            or self._fixed_place(last_only)
             or self._moved()
-            or self._index()
+            or self._index(last_only)
             or self._listed_place()
             or self._sorted()
             or self._filtered()
@@ -84,11 +84,13 @@ class Copy:
             return Definition(Expr(Group("[", [*padding, f"*{values}"], f"][:{offset}]")), "list")
         return Definition(Expr(Group("[", [f"*{values}", *padding], f"][{offset}:]")), "list")
 
-    def _fixed_place(self) -> Definition | None:
+    def _fixed_place(self, last_only: bool) -> Definition | None:
         """The list reversed, or its value at a fixed distance from an end."""
-        if self.selector.span != "all":
-            return None
         place = self.idioms.place(self.selector)
+        span = self.selector.span
+        # The first position is up to every other, and every one is up to the last.
+        if span != "all" and not (span == "upto" and (last_only or place == Linear(constant=1))):
+            return None
         if place == MIRROR_IMAGE:
             return Definition(Expr(f"list(reversed({self._values()}))"), "list")
         if place in (Linear(constant=1), LENGTH) and self.scope.may_assume_a_token():
@@ -114,21 +116,23 @@ class Copy:
         fill = [] if str(otherwise) == "None" else [f"fill={otherwise}"]
         return Definition(Expr(scope.call("shifted", self._values(), f"by={by}", *fill)), "list")
 
-    def _index(self) -> Definition | None:
+    def _index(self, last_only: bool) -> Definition | None:
         """The value at a position that the query gives."""
         scope = self.scope
         relation = self._relation()
         if relation is None or not self.idioms.reads_by_position(self.selector):
             return None
         first = 0 if scope.program.marker_count else 1
-        place = e.plus(scope.each(self.selector.query), relation.offset)
-        index = e.plus(scope.each(self.selector.query), relation.offset - first)
+        read = scope.last if last_only else scope.each
+        place = e.plus(read(self.selector.query), relation.offset)
+        index = e.plus(read(self.selector.query), relation.offset - first)
         span = self.selector.span
-        low = f"{scope.position()} <" if span == "after" else f"{first} <="
+        here = scope.size if last_only else scope.position()
+        low = f"{here} <" if span == "after" else f"{first} <="
         high = f"{'<=' if first else '<'} {scope.size}"
         if span in ("before", "upto"):
-            high = f"{'<' if span == 'before' else '<='} {scope.position()}"
-        reads = e.reads_of([place] if span == "all" else [place, scope.position()])
+            high = f"{'<' if span == 'before' else '<='} {here}"
+        reads = e.reads_of([place] if span == "all" else [place, here])
         text = f"{low} {place.within(Binding.SUM)} {high}"
         is_inside = Expr(text, Binding.COMPARISON, reads, "bool")
         found = e.indexed(self._values(), index)
