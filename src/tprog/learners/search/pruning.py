@@ -12,7 +12,7 @@ import numpy as np
 from tprog.learners.search import kernels
 from tprog.learners.search.enumeration import TermBank
 from tprog.learners.search.evaluator import TermEvaluator
-from tprog.learners.search.primitives import formula, hole, member, negate, number
+from tprog.learners.search.primitives import choose, formula, hole, member, negate, number
 from tprog.learners.search.proposers.tables import fit_tables
 from tprog.learners.search.scoring import DescriptionScorer, ScoredTerm
 from tprog.learners.search.substitution import fits_in_place_of, substitute
@@ -46,6 +46,7 @@ class TermPruner:
             drop_choices,
             partial(refit_table, scorer=scorer),
             partial(read_a_sign, scorer=scorer),
+            partial(read_a_threshold, scorer=scorer),
             partial(nudge, tokens=tokens),
         ]
         if bank:
@@ -162,6 +163,26 @@ def read_a_sign(term: ProgramTerm, scorer: DescriptionScorer) -> Iterator[Progra
             for op in (">", "<"):
                 inputs = tuple(formula(part, op, 0) if arg is read else arg for arg in term.args)
                 yield from fit_tables(scorer, inputs, scorer.is_training)
+
+
+def read_a_threshold(term: ProgramTerm, scorer: DescriptionScorer) -> Iterator[ProgramTerm]:
+    """Of two labels, give the one for a number's high values and the other for its low ones."""
+    goal = scorer.goal
+    is_second = scorer.classes == 1
+    if goal.class_count != 2 or is_second.all() or not is_second.any():
+        return
+    labels = [scorer.constant_for(label, goal.is_numeric) for label in (1, 0)]
+    for part in (part for part in term.variables if part.sort == "number"):
+        values = scorer.evaluator.values(part)[scorer.cells]
+        first = values[~is_second]
+        second = values[is_second]
+        if first.max() < second.min():
+            test = formula(part, ">=", int(second.min()))
+        elif second.max() < first.min():
+            test = formula(part, "<=", int(second.max()))
+        else:
+            continue
+        yield from (test, negate(test), choose(test, *labels))
 
 
 def nudge(term: ProgramTerm, tokens: int) -> Iterator[ProgramTerm]:

@@ -65,9 +65,9 @@ def _to_avoid(scorer: DescriptionScorer, answer: ProgramTerm) -> frozenset[Trick
             one_spare = np.minimum(data.tokens, symbols - 2)
             if _survives(scorer, answer, one_spare, _gaps(symbols)):
                 avoided = {"naming symbols"}
-    # A tagger that sorts or pairs brackets has to match numbers, and seldom does so by accident.
-    if not data.is_tagging and (avoided or tricks.uses_any(["matching numbers"], answer)):
-        avoided.add("matching numbers")
+    # A tagger must match computed values to sort or to pair brackets, and seldom does so needlessly.
+    if not data.is_tagging and (avoided or tricks.uses_any(["matching computed values"], answer)):
+        avoided.add("matching computed values")
     if avoided and not any(part.op == "formula" and part.detail == "%" for part in answer.parts):
         avoided.add("dividing")
     return frozenset(avoided)
@@ -76,13 +76,9 @@ def _to_avoid(scorer: DescriptionScorer, answer: ProgramTerm) -> frozenset[Trick
 def _lists_tokens(answer: ProgramTerm, numbering: ProgramTerm) -> bool:
     """Whether it names symbols, other than to read their value or their place in the order."""
     return any(
-        tricks.names_symbols(part) and part is not numbering and not _reads_digits(part)
+        tricks.names_symbols(part) and part is not numbering and not tricks.reads_digits(part)
         for part in answer.parts
     )
-
-
-def _reads_digits(part: ProgramTerm) -> bool:
-    return part.op == "table" and part.detail.reads_digits
 
 
 def _shuffles(symbols: int) -> Iterator[np.ndarray]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 
 from tprog.learners.search.config import Trick
 from tprog.learners.search.primitives import LENGTH
-from tprog.learners.search.terms import POSITION, START_CODE, ProgramTerm
+from tprog.learners.search.terms import POSITION, START_CODE, TOKEN, ProgramTerm
 from tprog.program.syntax import ORDERINGS
 
 
@@ -21,6 +21,10 @@ def names_symbols(part: ProgramTerm) -> bool:
     return reads_symbols and any(code > START_CODE for code in constants)
 
 
+def reads_digits(part: ProgramTerm) -> bool:
+    return part.op == "table" and part.detail.reads_digits
+
+
 def orders_tokens(part: ProgramTerm) -> bool:
     """Whether it goes by which of two tokens is smaller."""
     if part.op == "formula":
@@ -30,13 +34,13 @@ def orders_tokens(part: ProgramTerm) -> bool:
     return part.detail.op in ORDERINGS or part.detail.prefer != "closest"
 
 
-def matches_numbers(part: ProgramTerm) -> bool:
-    """Whether it compares a computed number across positions, such as a count with other counts."""
+def matches_computed_values(part: ProgramTerm) -> bool:
+    """Whether it compares a computed value across positions, such as a count with the others."""
     if part.op not in ("attend", "sum"):
         return False
     query, key, _ = part.args
-    is_read = key == POSITION or (key.op == "table" and key.detail.reads_digits)
-    return key.is_number and not is_read and not query.is_constant
+    is_input = key in (TOKEN, POSITION) or reads_digits(key)
+    return not is_input and not query.is_constant
 
 
 def divides(part: ProgramTerm) -> bool:
@@ -48,7 +52,7 @@ def divides(part: ProgramTerm) -> bool:
 _TESTS: dict[Trick, Callable[[ProgramTerm], bool]] = {
     "naming symbols": names_symbols,
     "ordering tokens": orders_tokens,
-    "matching numbers": matches_numbers,
+    "matching computed values": matches_computed_values,
     "dividing": divides,
 }
 

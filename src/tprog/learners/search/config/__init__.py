@@ -76,7 +76,7 @@ __all__ = [
 ]
 
 # `tricks` says what each is.
-Trick = Literal["naming symbols", "ordering tokens", "matching numbers", "dividing"]
+Trick = Literal["naming symbols", "ordering tokens", "matching computed values", "dividing"]
 
 
 @dataclass(frozen=True)
