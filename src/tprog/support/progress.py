@@ -95,7 +95,8 @@ def _start_bar() -> "Progress":
         p.TextColumn("{task.description}", markup=False),
         p.BarColumn(bar_width=24),
         p.TaskProgressColumn(),
-        p.TimeRemainingColumn(compact=True),
+        # Most stages end well before their allowance, so a time left would mislead.
+        p.TimeElapsedColumn(),
         p.TextColumn("{task.fields[status]}", markup=False, style="dim"),
         console=Console(stderr=True),
         transient=True,

@@ -22,8 +22,8 @@ The next round makes what helped cheap to build on (`guidance`), which reaches p
 enumerate. Every few rounds restart from the bare leaves. Other proposers work straight
 from the data (`direct`). Each round or attempt of those is a job (`steps`) within a fixed `space`,
 and `schedule` runs several at once. Work is counted, not timed (`budget`), so one seed gives one
-program. When `stopping` says so, `polishing` and `restating` make the answer plain, `lowering` turns
-it into a program and `candidates` adds some smaller ones. `lifting` lets a search start from
+program. When `stopping` says so, `polishing` and `restating` make the answer plain, `lowering`
+turns it into a program and `candidates` adds some smaller ones. `lifting` lets a search start from
 programs.
 
 Every threshold and switch is a field of `config.SearchConfig`, in a group named for its stage.

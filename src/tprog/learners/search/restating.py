@@ -65,7 +65,7 @@ def _to_avoid(scorer: DescriptionScorer, answer: ProgramTerm) -> frozenset[Trick
             one_spare = np.minimum(data.tokens, symbols - 2)
             if _survives(scorer, answer, one_spare, _gaps(symbols)):
                 avoided = {"naming symbols"}
-    # A tagger must match computed values to sort or to pair brackets, and seldom does so needlessly.
+    # A tagger must match computed values to sort or pair brackets, and seldom does so needlessly.
     if not data.is_tagging and (avoided or tricks.uses_any(["matching computed values"], answer)):
         avoided.add("matching computed values")
     if avoided and not any(part.op == "formula" and part.detail == "%" for part in answer.parts):
