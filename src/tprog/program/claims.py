@@ -143,7 +143,7 @@ def _lengths(shortest: int, longest: int) -> str:
 def _unchecked(program: Program, checked: Checked) -> str:
     reads_text = isinstance(program.readout, Scores)
     unseen = "words" if reads_text else "tokens"
-    others = "other symbols" if checked.symbols else f"{unseen} that its data lacks"
+    others = "other symbols" if checked.symbols else f"unseen {unseen}"
     lacks_short = checked.min_length > 1 and checked.max_length is not None
     rest = f"shorter input and {others}" if lacks_short else others
     if checked.max_length is None or program.refuses(checked.max_length + 1):

@@ -13,15 +13,19 @@ import numpy as np
 
 from tprog.data.builtin.hard_inputs import Tokens, grown, near_miss, skewed
 from tprog.data.dataset import Dataset, Problem
+from tprog.export.python import count_lines, to_python
 from tprog.learners.search.config import PolishingConfig
 from tprog.learners.search.encoding import EncodedData
 from tprog.learners.search.evaluator import TermEvaluator
+from tprog.learners.search.lowering import to_program
+from tprog.learners.search.opening import opened
 from tprog.learners.search.primitives import formula, neighbour, number
 from tprog.learners.search.restating import restated
 from tprog.learners.search.scoring import DescriptionScorer, ScoredTerm
 from tprog.learners.search.substitution import substitute, unsettled
 from tprog.learners.search.terms import POSITION, ProgramTerm
 from tprog.learners.search.tricks import orders_tokens
+from tprog.program.rewrite import simplify
 from tprog.program.syntax import COMPARISONS
 
 
@@ -99,10 +103,23 @@ class _Polisher:
             if scored := self._if_equivalent(rival):
                 plainest = scored
                 term = rival
+        return self._restated(plainest) or plainest
+
+    def _restated(self, answer: ScoredTerm) -> ScoredTerm | None:
         if self._scorer.budget.monitor.should_stop():
-            return plainest
-        rival = restated(self._scorer, term)
-        return (rival and self._may_answer(rival) and self._if_equivalent(rival)) or plainest
+            return None
+        term = restated(self._scorer, unsettled(answer.term))
+        rival = self._if_equivalent(term) if term and self._may_answer(term) else None
+        if rival is None:
+            return None
+        # A head that the printer has no idiom for reads worse than the trick did.
+        added_lines = self._lines(rival) - self._lines(answer)
+        return rival if added_lines <= self._config.added_lines else None
+
+    def _lines(self, scored: ScoredTerm) -> int:
+        program = to_program(scored.term, scored.default, self._scorer.evaluator)
+        program = simplify(opened(program, set(self._scorer.data.vocabulary)))
+        return count_lines(to_python(program))
 
     def _cost(self, term: ProgramTerm) -> float:
         return term.bits + awkwardness(term, self._config)

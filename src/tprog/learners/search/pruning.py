@@ -21,7 +21,7 @@ from tprog.learners.search.terms import TOKEN, HeadSpec, ProgramTerm
 PruningPass = Callable[[ProgramTerm], Iterator[ProgramTerm]]
 
 _SIMILAR = {"<": ("<=",), "<=": ("<", "=="), ">": (">=",), ">=": (">", "=="), "==": ("<=", ">=")}
-_SIMILAR_SPANS = {"all": ("upto",), "upto": ("before",), "before": ("upto",), "after": ()}
+_SIMILAR_SPANS = {"all": "upto", "upto": "before", "before": "upto", "after": "before"}
 
 
 class TermPruner:
@@ -219,7 +219,7 @@ def _nudged(part: ProgramTerm, tokens: int) -> Iterator[ProgramTerm]:
 def _nudged_heads(part: ProgramTerm) -> Iterator[HeadSpec]:
     head = part.detail
     query, key, _ = part.args
-    yield from (head._replace(span=span) for span in _SIMILAR_SPANS[head.span])
+    yield head._replace(span=_SIMILAR_SPANS[head.span])
     if query.sort != "symbol" and key.sort != "symbol":
         yield from (head._replace(op=op) for op in _SIMILAR.get(head.op, ()))
     if key.is_number and head.op != "any":

@@ -27,7 +27,7 @@ _LEAST_SYMBOLS_FOR_ORDER = 3
 
 
 def restated(scorer: DescriptionScorer, answer: ProgramTerm) -> ProgramTerm | None:
-    """An exact term that is not much longer than the answer, and does without its tricks."""
+    """A short exact term that does without the answer's tricks, if it has any."""
     config = scorer.config
     avoided = _to_avoid(scorer, answer)
     if not avoided:
@@ -43,14 +43,16 @@ def restated(scorer: DescriptionScorer, answer: ProgramTerm) -> ProgramTerm | No
         votes=False,
     )
     budget = WorkBudget(config.polishing.restating_work, SilentMonitor(scorer.budget.monitor))
-    space = SearchSpace(scorer.data, replace(config, switches=switches, avoided=avoided))
-    state = SearchState(space, budget, np.random.default_rng(0))
+    # What is wanted is short, so later rounds go deeper from the leaves, and build on no accident.
+    rounds = replace(config.rounds, restart_every=1, work_growth=config.polishing.restating_growth)
+    plain = replace(config, switches=switches, rounds=rounds, avoided=avoided)
+    state = SearchState(SearchSpace(scorer.data, plain), budget, np.random.default_rng(0))
     plain_parts = (part for part in answer.variables if not tricks.uses_any(avoided, part))
     state.inherit([part for part in plain_parts if part.args], [])
     Schedule(state, Inline()).run()
     best = state.scorer.best
-    is_short = best.bits <= answer.bits + config.polishing.restating_bits
-    return best.term if best.is_exact and is_short else None
+    most_bits = min(answer.bits + config.polishing.added_bits, config.polishing.most_restated_bits)
+    return best.term if best.is_exact and best.bits <= most_bits else None
 
 
 def _to_avoid(scorer: DescriptionScorer, answer: ProgramTerm) -> frozenset[Trick]:

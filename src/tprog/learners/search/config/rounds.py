@@ -191,9 +191,14 @@ class PolishingConfig:
     detour_bits: float = 5.0
     # So many rivals are tried in all.
     most_tried: int = 20
-    # The search for the answer without its tricks gets this work, and may add so many bits.
+    # The search without the answer's tricks gets this work, and its rounds grow by so much.
     restating_work: float = 2.0
-    restating_bits: float = 25.0
+    restating_growth: float = 0.5
+    # Its result may add so many bits, and so many printed lines.
+    added_bits: float = 25.0
+    added_lines: int = 5
+    # A longer one is seldom the rule: it may only hold because the symbols are few.
+    most_restated_bits: float = 75.0
     # The drawn inputs have so many tokens, and up to this multiple of the longest example's.
     drawn_tokens: int = 30_000
     length_multiple: int = 3
