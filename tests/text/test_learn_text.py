@@ -162,6 +162,27 @@ def test_a_tagger_uses_shape_and_neighbours(prose):
     assert predict(program, [["in", "Atlantis"], []]) == [["O", "B-LOC"], []]
 
 
+def test_a_tagger_knows_a_name_from_its_vector_in_any_case(prose):
+    rng = random.Random(0)
+    names = {"B-PER": prose.topics["art"], "B-LOC": prose.topics["sea"]}
+
+    def sentences(count, known, spelling):
+        examples = []
+        for tag in rng.choices(list(names), k=count):
+            before, after = rng.choices(prose.filler, k=2)
+            name = spelling(rng.choice(names[tag][known]))
+            examples.append(([before, name, after], ["O", tag, "O"]))
+        return examples
+
+    words = [*map(str.title, itertools.chain(*names.values())), *prose.filler]
+    matrix = np.random.default_rng(0).normal(0, 0.1, (len(words), 12)).astype(np.float32)
+    matrix[np.arange(80), np.arange(80) // 40] += 1
+    examples = sentences(60, slice(25), str.upper) + sentences(140, slice(25), str.title)
+    program = learned(examples, vectors=Vectors(words, matrix)).best
+    for spelling in (str.title, str.upper):
+        assert evaluate(program, dataset(sentences(60, slice(25, 40), spelling))).f1 >= 0.9
+
+
 def test_a_causal_tagger_ignores_later_tokens(prose):
     found = learned(prose.sentences(200), causal=True)
     sentences = [tokens for tokens, _ in prose.sentences(60, seed=1)]
