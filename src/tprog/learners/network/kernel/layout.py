@@ -69,7 +69,6 @@ def _list_group(a: Architecture, group: Group) -> list[dict[str, int]]:
             "columns": columns[group.kind],
             "note_count": notes[group.kind],
             "input": i * read_columns // group.count,
-            "input_columns": read_columns // group.count,
             "value_input": read_columns + i,
             "width": reads[0]["width"],
         }

@@ -16,7 +16,7 @@ from tprog.learners.network.kernel.routines import inlined
 
 CACHE_LINE = 64
 # The stack's rows are stretches of memory. In place of a first, it holds its own height.
-STACK_SHAPE = (256, 2)
+STACK_SHAPE = (16, 2)
 _START, _END = range(2)
 # A block prefetches so many bytes for each of its steps, which is about what the cache can supply.
 _BYTES_PER_STEP = 16

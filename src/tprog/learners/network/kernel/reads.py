@@ -15,7 +15,6 @@ from tprog.learners.network.kernel.grid import (
     pick_columns,
     rows,
 )
-from tprog.learners.network.kernel.prefetch import expect
 from tprog.learners.network.kernel.products import add_totals, multiply, product
 from tprog.learners.network.kernel.records import Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
@@ -24,9 +23,8 @@ from tprog.learners.network.kernel.workspace import listed, notes
 # An option of less weight is skipped. That is far below a float's precision beside 1, and a
 # thousandth of the weakest match that a head can tell from none.
 NEGLIGIBLE = NO_MATCH / 1000
-# Cells are taken in runs of so many. The next run is prefetched meanwhile, and both products of the
-# backward pass find a run in cache.
-_CELLS_AT_ONCE = 64
+# The backward pass takes so many cells at a time, so that both its products find them in cache.
+_CELLS_AT_ONCE = 128
 
 
 @inlined
@@ -67,50 +65,17 @@ def note_weighty(net: Net, module: Module) -> None:
     options[0, 0] = count
 
 
-@inlined
-def _runs(net: Net, module: Module, variables: Grid) -> tuple[int, int]:
-    """How many cells to take at a time, and how far apart such runs start.
-
-    Padding holds anything, so where there is some, the cells are taken column by column.
-    """
-    height = variables.rows // module.width
-    return (net.rows, height) if height > net.rows else (_CELLS_AT_ONCE, _CELLS_AT_ONCE)
-
-
-@inlined
-def _run(variables: Grid, top: int, size: int) -> Grid:
-    return rows(variables, top, min(size, variables.rows - top))
-
-
-@routine
-def _expect_options(net: Net, run: Grid, options: Grid) -> None:
-    for option in range(options.rows if net.prefetches and run.rows > 0 else 0):
-        expect(net, columns(run, options[option, 0], 1))
-
-
-@routine
-def _expect_reads(net: Net, run: Grid) -> None:
-    for choice in range(run.cols if net.prefetches and run.rows > 0 else 0):
-        expect(net, columns(run, choice, 1))
-
-
 @routine
 def read(net: Net, module: Module) -> None:
     choices = matrix(net.weights, module.reads, module.count, module.options)
     weighty = listed(notes(net.step_notes, module))
     mixed = _side_by_side(inputs(net, module, module.width), module.pitch, module.count)
     stream = _options(net, module, net.stream)
-    size, stride = _runs(net, module, stream)
-    for top in range(0, stream.rows, stride):
-        _expect_reads(net, _run(mixed, top + stride, size))
-        _expect_options(net, _run(stream, top + stride, size), weighty)
-        out = _run(mixed, top, size)
-        x = _run(stream, top, size)
-        # Picks cost more than they save until there is something to skip.
-        if weighty.rows == module.options:
-            multiply(net, out, x, choices.T)
-        else:
-            multiply(net, out, pick_columns(x, weighty), pick_columns(choices, weighty).T)
+    # Picks cost more than they save until there is something to skip.
+    if weighty.rows == module.options:
+        multiply(net, mixed, stream, choices.T)
+    else:
+        multiply(net, mixed, pick_columns(stream, weighty), pick_columns(choices, weighty).T)
 
 
 @routine
@@ -127,13 +92,13 @@ def read_backward(net: Net, module: Module) -> None:
     d_mixed = _side_by_side(input_gradients(net, module, module.width), module.pitch, module.count)
     stream = _options(net, module, net.stream)
     d_stream = _options(net, module, net.stream_gradient)
-    size, stride = _runs(net, module, stream)
-    for top in range(0, stream.rows, stride):
-        _expect_options(net, _run(d_stream, top + stride, size), learned)
-        _expect_options(net, _run(stream, top + stride, size), weighty)
-        _expect_reads(net, _run(d_mixed, top + stride, size))
-        d = _run(d_mixed, top, size)
-        x = pick_columns(_run(stream, top, size), weighty)
+    # Padding holds anything, so where there is some, the cells are taken column by column.
+    height = stream.rows // module.width
+    is_padded = height > net.rows
+    for top in range(0, stream.rows, height if is_padded else _CELLS_AT_ONCE):
+        size = net.rows if is_padded else min(_CELLS_AT_ONCE, stream.rows - top)
+        d = rows(d_mixed, top, size)
+        x = pick_columns(rows(stream, top, size), weighty)
         add_totals(net, pick_columns(d_choices, weighty), d, x)
-        d_x = pick_columns(_run(d_stream, top, size), learned)
+        d_x = pick_columns(rows(d_stream, top, size), learned)
         product(net, d_x, d, pick_columns(choices, learned), np.bool_(True))

@@ -26,8 +26,8 @@ MODULE = np.dtype(
     # Where its lists of indices start in both tables of notes, and how many they can hold.
     + _fields(np.int64, "notes note_count")
     # Its group's reads are saved from column `group`, and its own so many columns further on.
-    # They take `input_columns`, and `width` is the columns of a variable that it reads.
-    + _fields(np.int64, "group input input_columns value_input width")
+    # `width` is the columns of a variable that it reads.
+    + _fields(np.int64, "group input value_input width")
     # A READ has `count` choices at `reads`, among `options` variables from column `source` of the
     # stream. The first `fixed` of those are not learned. A pitch is from one variable to the next.
     + _fields(np.int64, "reads count pitch options source source_pitch fixed")

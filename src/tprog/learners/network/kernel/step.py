@@ -18,7 +18,6 @@ from tprog.learners.network.kernel.mlps import (
 from tprog.learners.network.kernel.prefetch import expect, expect_nothing
 from tprog.learners.network.kernel.readout import score, score_backward
 from tprog.learners.network.kernel.reads import (
-    inputs,
     note_weighty,
     read,
     read_backward,
@@ -34,7 +33,7 @@ from tprog.learners.network.kernel.update import (
     set_weights,
     update,
 )
-from tprog.learners.network.kernel.workspace import category, saved
+from tprog.learners.network.kernel.workspace import saved
 
 SCORE, DIFFERENTIATE, TRAIN = range(3)
 # A step's phases: sampling the choices, a phase for each shard, and then the update.
@@ -53,17 +52,13 @@ def _expect_matrices(net: Net, address: int, module: Module) -> None:
 
 @routine
 def _expect_module(net: Net, module: Module, backward: bool) -> None:
-    """Have what the module works on fetched, while the one before it runs."""
+    """Have the module's matrices fetched, and what it saved, while the one before it runs."""
     expect_nothing(net)
-    if module.kind == records.READ:
-        return
     if backward:
         _expect_matrices(net, net.gradients, module)
-    expect(net, category(net.stream_gradient if backward else net.stream, net, module.writes))
-    if module.kind != records.SUM:
-        expect(net, columns(saved(net, module), 0, module.columns))
+        if module.kind == records.HEAD or module.kind == records.MLP:
+            expect(net, columns(saved(net, module), 0, module.columns))
     _expect_matrices(net, net.weights, module)
-    expect(net, inputs(net, module, module.input_columns))
 
 
 @routine

@@ -25,6 +25,7 @@ from tprog.learners.network.kernel.records import PRESENT, Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
 from tprog.learners.network.kernel.workspace import (
     category,
+    fill,
     number,
     over_positions,
     pitch,
@@ -213,14 +214,13 @@ def sum_head_backward(net: Net, module: Module) -> None:
             d_wanted[0, c] = running
     _want_backward(net, module, d_totals, d_wanted, totals)
     d_totals_at = repeated(d_totals, n)
+    fill(d_value, 0.0)
+    for c in range(k):
+        for j in range(n):
+            d_key[j, c] = d_totals_at[j, c] * value[j, 0]
+            d_value[j, 0] += d_totals_at[j, c] * key[j, c]
     batch = activations(net.batch, n, 0)
     for j in range(n):
-        own = value[j, 0]
-        running = spread(0)
-        for c in range(k):
-            d_total = d_totals_at[j, c]
-            d_key[j, c] = d_total * own
-            running += d_total * key[j, c]
-        d_value[j, 0] = running * batch[j, PRESENT]
+        d_value[j, 0] *= batch[j, PRESENT]
     if net.position_aware:
         _encoding_backward(net, module, d_value)
