@@ -89,6 +89,8 @@ def fold_digits(token: str) -> str:
 
 def shape_of(token: str) -> str:
     """X for capitals, x for other letters and 0 for digits, without repeats: "Xx-0"."""
+    if token.isascii() and token.isalpha() and token.islower():  # most words, quickly
+        return "x"
     shape: list[str] = []
     for char in token:
         category = unicodedata.category(char)
