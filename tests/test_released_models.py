@@ -26,3 +26,18 @@ def test_there_is_a_fixture_for_every_part_of_the_language():
     saved = "".join((folder / "model.json").read_text() for folder in FIXTURES)
     parts = [name for name in tprog.language.__all__ if not name.isupper()]
     assert [name for name in parts if f'"type":"{name.lower()}"' not in saved] == []
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        '"open":true',
+        '"form":"upper"',
+        '"pooling":"once"',
+        '"min_confidence"',
+        '"marks"',
+        '"terms":["',
+    ],
+)
+def test_there_is_a_fixture_for_every_field_that_format_2_adds(field):
+    assert any(field in (folder / "model.json").read_text() for folder in FIXTURES)
