@@ -73,7 +73,7 @@ class ScheduleConfig:
     # With this allowance or more, a second worker starts with the search and looks for work.
     early_worker_allowance: float = 30
     # With no exact answer and this share of the allowance left, a worker begins what would follow.
-    errand_share_left: float = 0.25
+    errand_share_left: float = 0.35
 
 
 @dataclass(frozen=True)

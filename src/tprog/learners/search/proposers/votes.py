@@ -13,6 +13,9 @@ from tprog.learners.search.proposers.base import ProposalContext
 from tprog.learners.search.scoring import DescriptionScorer
 from tprog.learners.search.terms import ProgramTerm, VoteWeights
 
+# The fit ends once no weight's gradient is larger.
+_FLAT_GRADIENT = 1e-4
+
 
 class _Voter(NamedTuple):
     """A term, its distinct values, and each fitted cell's index among them."""
@@ -83,7 +86,6 @@ def _regress(
     # scikit-learn would do this too, but importing it takes longer than the fit.
     from scipy.optimize import minimize
     from scipy.sparse import csr_matrix
-    from scipy.special import log_softmax
 
     firsts = np.cumsum([0, *(len(voter.levels) for voter in voters)])
     codes = np.column_stack([voter.codes for voter in voters]) + firsts[:-1]
@@ -91,22 +93,29 @@ def _regress(
     columns = np.column_stack([codes, np.full(len(codes), firsts[-1])])
     starts = np.arange(0, columns.size + 1, columns.shape[1])
     design = csr_matrix((np.ones(columns.size), columns.ravel(), starts))
-    wanted = classes[:, None] == np.unique(classes)
-    shape = design.shape[1], wanted.shape[1]
+    present, wanted = np.unique(classes, return_inverse=True)
+    right = wanted, np.arange(len(classes))
+    shape = design.shape[1], len(present)
 
     def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
         """Cross-entropy, with a unit normal prior on every weight but the bias."""
         weights = flat.reshape(shape)
-        logs = log_softmax(design @ weights, axis=1)
-        gradient = design.T @ (np.exp(logs) - wanted)
+        # As [classes, cells], since NumPy is slow to reduce along a short last axis.
+        scores = np.ascontiguousarray((design @ weights).T)
+        scores -= scores.max(axis=0)
+        chances = np.exp(scores)
+        totals = chances.sum(axis=0)
+        loss = np.log(totals).sum() - scores[right].sum() + (weights[:-1] ** 2).sum() / 2
+        chances /= totals
+        chances[right] -= 1
+        gradient = design.T @ chances.T
         gradient[:-1] += weights[:-1]
-        loss = (weights[:-1] ** 2).sum() / 2 - logs[wanted].sum()
         return loss / len(classes), gradient.ravel() / len(classes)
 
     # One thread, since the order of additions would otherwise depend on the machine.
     with threadpool_limits(1):
         start = np.zeros(shape).ravel()
-        options = {"maxiter": iterations}
+        options = {"maxiter": iterations, "gtol": _FLAT_GRADIENT}
         fit = minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options)
     *tables, (bias,) = np.split(fit.x.reshape(shape), firsts[1:])
     # Moving each table's median into the bias changes no answer, and leaves more weights near 0.
