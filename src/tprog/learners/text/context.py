@@ -16,7 +16,7 @@ from tprog.learners.text.spans import (
     marks_entities,
     without_strays,
 )
-from tprog.learners.text.templates import context_group
+from tprog.learners.text.templates import context_group, guess_pairs
 from tprog.learners.text.trials import CrossValidation, Trial
 from tprog.learners.text.tuning import Setting, improves
 
@@ -43,7 +43,7 @@ def fit_context(
     monitor = fitter.monitor
     if not corpus.tagging or monitor.should_stop():
         return None
-    monitor.stage("Weighing the neighbours' guesses", _FOLDS + len(validation.trials))
+    monitor.stage("Weighing the neighbours' guesses", _FOLDS + 1)
     folds = corpus.training_folds(_FOLDS)
     scores = setting.models[0].scores(np.arange(len(corpus.targets)))
     for fold in range(_FOLDS):
@@ -56,12 +56,12 @@ def fit_context(
 
     guessed = corpus.with_guesses((scores - guess_handicaps(corpus)).argmax(axis=1))
     design = Design(guessed, ()).extended(context_group(corpus))
-    models = []
-    for trial in validation.trials:
-        model = fitter.fit(design, trial.fit, _STRENGTH, head_start=scores * _BOOST)
-        model = prune(model, _ITEMS_PER_LABEL * corpus.label_count, fitter).model
-        models.append(replace(model, weights=model.weights / _BOOST, head_start=scores))
-        monitor.advance()
+    models = _second_votes(design, scores, validation, fitter)
+    if marks_entities(corpus):
+        paired = _second_votes(design.extended(guess_pairs(corpus)), scores, validation, fitter)
+        if min(_entity_losses(paired, validation)) < min(_entity_losses(models, validation)):
+            models = paired
+    monitor.advance()
     if monitor.should_stop():
         return None
     # Whole entities gain more than single tokens show, so there the programs' F1 decides.
@@ -82,10 +82,29 @@ def guess_handicaps(corpus: EncodedText) -> np.ndarray:
 
 def eagerness(models: Sequence[Model], validation: CrossValidation) -> float:
     """How many margins to take from the label "O", for the best entity F1."""
+    if not marks_entities(validation.corpus):
+        return 0.0
+    return _SHIFTS[np.argmin(_entity_losses(models, validation))]
+
+
+def _second_votes(
+    design: Design, scores: np.ndarray, validation: CrossValidation, fitter: Fitter
+) -> list[Model]:
+    """For each trial, votes to add to `scores`."""
+    models = []
+    for trial in validation.trials:
+        model = fitter.fit(design, trial.fit, _STRENGTH, head_start=scores * _BOOST)
+        model = prune(model, _ITEMS_PER_LABEL * design.corpus.label_count, fitter).model
+        models.append(replace(model, weights=model.weights / _BOOST, head_start=scores))
+    return models
+
+
+def _entity_losses(models: Sequence[Model], validation: CrossValidation) -> list[float]:
+    """1 - F1 on the held-out examples, with each of `_SHIFTS` taken from the label "O"."""
     corpus = validation.corpus
     scores = [m.scores(trial.held) for m, trial in zip(models, validation.trials, strict=True)]
-    if not (marks_entities(corpus) and any(map(len, scores))):
-        return 0.0
+    if not any(map(len, scores)):
+        return [0.0] * len(_SHIFTS)
     outside = np.array(corpus.choices) == OUTSIDE
     is_iob2 = bool(inside_tags(corpus))
 
@@ -95,4 +114,4 @@ def eagerness(models: Sequence[Model], validation: CrossValidation) -> float:
             answers = without_strays(corpus, held, answers)
         return f1_losses(corpus, held, answers).mean()
 
-    return min(_SHIFTS, key=loss)
+    return list(map(loss, _SHIFTS))

@@ -24,6 +24,11 @@ def context_group(corpus: EncodedText) -> Group:
     return _at("guess", -2, -1) if corpus.problem.causal else _at("guess", -2, -1, 1, 2)
 
 
+def guess_pairs(corpus: EncodedText) -> Group:
+    """A token's own guess with each neighbour's, so that a vote can settle two that disagree."""
+    return _runs("guess", 2, -1) if corpus.problem.causal else _runs("guess", 2, -1, 0)
+
+
 def _word_classifier(word: Source) -> list[Group]:
     return [
         _at(word, 0),
