@@ -28,6 +28,7 @@ NETWORKS = {
     "padded columns": {**ADAPTIVE, "cardinality": 32, "length": 32, "layers": 1},
     # Long enough rows are transposed, and a sequence alone skips the zeros of its variables.
     "wide": {"cardinality": 32, "length": 19, "labels": 35, "count_categories": True},
+    "many labels": {"labels": 32, "layers": 1, "causal": True},
     "heads alone": {"sums": 0, "mlps": 0, "numerical_mlps": 0, "causal": True},
     "sums alone": {"heads": 0, "mlps": 0, "layers": 3},
     "readout alone": {"heads": 0, "sums": 0, "mlps": 0, "numerical_mlps": 0},

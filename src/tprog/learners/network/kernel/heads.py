@@ -24,10 +24,12 @@ from tprog.learners.network.kernel.reads import input_gradients, inputs
 from tprog.learners.network.kernel.records import Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
 from tprog.learners.network.kernel.sampling import (
+    dot_rows,
     first_seeing,
     noise,
     sample,
     sample_backward,
+    samples_are_softmaxes,
     take_logarithms,
     visible_width,
 )
@@ -36,6 +38,7 @@ from tprog.learners.network.kernel.workspace import (
     category,
     notes,
     pitch,
+    row_figures,
     saved,
     sheet,
     square,
@@ -46,7 +49,7 @@ from tprog.learners.network.kernel.workspace import (
 _READS = 3
 QUERY, KEY, VALUE = range(_READS)
 # The sheets that it saves. `ASKED` is the query times the predicate or the scores.
-ASKED, SOFT, ATTENTION, MATCHES = range(4)
+SOFT, ASKED, ATTENTION, MATCHES = range(4)
 # A gated head goes on with the first three again, for its scores. The last starts the gate's space.
 _BY_SCORE = 4
 
@@ -79,20 +82,24 @@ def _branch(net: Net, module: Module, by_score: bool) -> Grid:
     return sheet(saved(net, module), _BY_SCORE if by_score and net.has_predicate else 0)
 
 
+@inlined
+def _soft(net: Net, branch: Grid) -> Grid:
+    return square(net, branch, ATTENTION if samples_are_softmaxes(net) else SOFT)
+
+
 @routine
 def _logits_of_matches(net: Net, matches: Grid, logits: Grid, draws: Grid) -> None:
     visible = visible_keys(net)
+    found = row_figures(net, matches)
+    dot_rows(net, found, matches, visible, net.causal)
     for i in range(net.rows):
-        found = spread(0)
-        for j in range(visible_width(net, logits, i, net.causal)):
-            found += matches[i, j] * visible[i, j]
         # A query without a match attends to the start marker.
-        matches[i, 0] += where(found < NO_MATCH, 1, 0)
+        matches[i, 0] += where(found[i, 0] < NO_MATCH, 1, 0)
     take_logarithms(net, logits, matches, MATCH_FLOOR)
     bias = by_position(net, net.bias)
     scale = spread(1 / np.sqrt(net.k))
     for j in range(net.n):
-        for i in range(first_seeing(net, j), net.rows):
+        for i in range(first_seeing(net, j, net.causal), net.rows):
             logit = logits[i, j] + bias[i, j]
             logits[i, j] = where(is_positive(visible[i, j]), logit * scale + draws[i, j], FORBIDDEN)
 
@@ -129,7 +136,7 @@ def _attend(net: Net, module: Module, by_score: bool) -> None:
         _logits_of_scores(net, z, draws)
     else:
         _logits_of_matches(net, pairs, z, draws)
-    sample(net, z, square(net, branch, SOFT), net.causal)
+    sample(net, z, _soft(net, branch), net.causal)
 
 
 @routine
@@ -139,11 +146,11 @@ def _attend_backward(net: Net, module: Module, by_score: bool, d: Grid, adds: bo
     read = inputs(net, module, k)
     d_read = input_gradients(net, module, k)
     branch = _branch(net, module, by_score)
-    sample_backward(net, square(net, branch, SOFT), d, net.causal, 1 / np.sqrt(k))
+    sample_backward(net, _soft(net, branch), d, net.causal, 1 / np.sqrt(k))
     if not by_score:
         matches = square(net, branch, MATCHES)
         for j in range(d.cols):
-            for i in range(first_seeing(net, j), d.rows):
+            for i in range(first_seeing(net, j, net.causal), d.rows):
                 d[i, j] /= matches[i, j] + MATCH_FLOOR
     d_asked = sheet(activations(net.scratch, net.rows, k), ASKED)
     cells = _cells(net, module, KEY)

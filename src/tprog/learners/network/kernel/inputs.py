@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tprog.learners.network.kernel.grid import activations, matrix
-from tprog.learners.network.kernel.lanes import where
+from tprog.learners.network.kernel.grid import activations, columns, matrix
+from tprog.learners.network.kernel.lanes import spread, where
 from tprog.learners.network.kernel.records import (
     GUESS,
     POOLING,
@@ -38,20 +38,28 @@ def load_tile(
     net.n = n
     net.rows = (n + net.span - 1) // net.span
     batch = activations(net.batch, net.rows, 0)
+    fill(columns(batch, TOKEN, 1), 0.0)
+    fill(columns(batch, TARGET, 1), -1.0)
     for index in range(net.abreast):
         example = chosen[index]
         cells = sequence(net, batch, index)
         size = sizes[example] if example >= 0 else 0
-        words = size - 2 if net.end_marker else size - 1
-        pooled = net.length if net.padded_pooling else words
-        for i in range(cells.rows):
-            cells[i, TOKEN] = tokens[example, i] if i < size else 0
+        for i in range(size):
+            cells[i, TOKEN] = tokens[example, i]
+            cells[i, TARGET] = targets[example, i]
+        # The first row is enough. The others follow from it, a vector at a time.
+        for i in range(net.span):
             cells[i, POSITION] = i
             cells[i, SIZE] = max(size, 1)
-            cells[i, TARGET] = targets[example, i] if i < size else -1
-            cells[i, PRESENT] = 1 if i < max(size, 1) else 0
-            cells[i, POOLING] = 1 / pooled if 0 < i <= words else 0.0
             cells[i, WEIGHT] = weights[index]
+    words = batch[0, SIZE] - (2 if net.end_marker else 1)
+    share = 1 / (spread(net.length) if net.padded_pooling else words)
+    for i in range(net.rows):
+        positions = batch[0, POSITION] + i * net.span
+        batch[i, POSITION] = positions
+        batch[i, PRESENT] = where(positions < batch[0, SIZE], 1, 0)
+        batch[i, POOLING] = where(positions > 0, where(positions <= words, share, 0), 0)
+        batch[i, WEIGHT] = batch[0, WEIGHT]
     token = category(net.stream, net, np.int64(0))
     position = category(net.stream, net, net.inputs - 1)
     for c in range(net.k):

@@ -245,12 +245,17 @@ def four_totals(builder: Any, vectors: list[Any]) -> Any:
 
 
 def transpose(builder: Any, vectors: list[Any]) -> list[Any]:
-    """Emit the transpose of `LANES` vectors, by swapping ever smaller blocks."""
+    """Emit the transpose of `LANES` vectors: swap ever smaller blocks, then interleave twice."""
     vectors = list(vectors)
     size = LANES // 2
     while size:
-        upper = [LANES + lane - size if lane & size else lane for lane in range(LANES)]
-        lower = [lane + size for lane in upper]
+        if size >= 4:
+            upper = [LANES + lane - size if lane & size else lane for lane in range(LANES)]
+            lower = [lane + size for lane in upper]
+        else:
+            # Within four lanes, interleaving is a single instruction.
+            upper = [at + i for at in range(0, LANES, 4) for i in (0, LANES, 1, LANES + 1)]
+            lower = [lane + 2 for lane in upper]
         for row in (row for row in range(LANES) if not row & size):
             pair = (vectors[row], vectors[row + size])
             vectors[row] = shuffle(builder, *pair, upper)

@@ -37,7 +37,13 @@ from tprog.learners.network.kernel.products import (
 from tprog.learners.network.kernel.reads import input_gradients, inputs
 from tprog.learners.network.kernel.records import Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
-from tprog.learners.network.kernel.sampling import copy_floats, noise, sample, sample_backward
+from tprog.learners.network.kernel.sampling import (
+    copy_floats,
+    noise,
+    sample,
+    sample_backward,
+    samples_are_softmaxes,
+)
 from tprog.learners.network.kernel.workspace import category, fill, listed, notes, saved
 
 # A list of units: how many, which they are, and room for the row of the output's bias.
@@ -71,6 +77,18 @@ def _by_unit(address: int, module: Module) -> Grid:
     """
     terms = TERMS if module.width == 1 else 2 * module.width
     return matrix(address, module.hidden, MLP_UNITS, terms)
+
+
+@inlined
+def _soft(net: Net, module: Module) -> Grid:
+    if samples_are_softmaxes(net):
+        return category(net.stream, net, module.writes)
+    return saved(net, module)
+
+
+@inlined
+def _hidden(net: Net, module: Module, count: int) -> Grid:
+    return columns(saved(net, module), net.k, count)
 
 
 @inlined
@@ -132,8 +150,7 @@ def _drop_silent(hidden: Grid, signs: Grid, candidates: Grid, fired: Grid) -> in
 
 @routine
 def mlp(net: Net, module: Module) -> None:
-    soft = saved(net, module)
-    hidden = columns(soft, net.k, MLP_UNITS)
+    hidden = _hidden(net, module, np.int64(MLP_UNITS))
     first, _, second = _layers(net, net.weights, module)
     x = inputs(net, module, first.rows)
     fired = _noted(net, module, np.int64(_FIRED))
@@ -158,14 +175,14 @@ def mlp(net: Net, module: Module) -> None:
     product(net, z, columns(hidden, 0, count + 1), pick_rows(second, with_bias), np.bool_(True))
     if linear[0, 0]:
         add_linear(net, module, listed(linear), _joint(net, module), x, z)
-    sample(net, z, soft, np.int64(0))
+    sample(net, z, _soft(net, module), np.int64(0))
 
 
 @inlined
 def _fired_backward(net: Net, module: Module, fired: Grid, d_x: Grid, d_logits: Grid) -> None:
     first, _, second = _layers(net, net.weights, module)
     # The units' gradients take their place.
-    d_hidden = columns(saved(net, module), net.k, fired.rows)
+    d_hidden = _hidden(net, module, fired.rows)
     product_through_relu(net, d_hidden, d_logits, pick_rows(second, fired).T)
     x = inputs(net, module, first.rows)
     if module.width == 1:
@@ -176,13 +193,12 @@ def _fired_backward(net: Net, module: Module, fired: Grid, d_x: Grid, d_logits: 
 
 @routine
 def mlp_backward(net: Net, module: Module) -> None:
-    soft = saved(net, module)
     d_out = category(net.stream_gradient, net, module.writes)
-    sample_backward(net, soft, d_out, np.int64(0), 1.0)
+    sample_backward(net, _soft(net, module), d_out, np.int64(0), 1.0)
     fired = listed(_noted(net, module, np.int64(_FIRED)))
     with_bias = rows(fired, 0, fired.rows + 1)
     _, _, d_second = _layers(net, net.gradients, module)
-    add_gradient(net, pick_rows(d_second, with_bias), columns(soft, net.k, with_bias.rows), d_out)
+    add_gradient(net, pick_rows(d_second, with_bias), _hidden(net, module, with_bias.rows), d_out)
     d_x = input_gradients(net, module, 2 * module.width)
     if fired.rows:
         _fired_backward(net, module, fired, d_x, d_out)

@@ -64,5 +64,6 @@ NET = np.dtype(
 
 # Columns of `batch`. A tagger's target is at each position, a classifier's at the first.
 # WEIGHT is that label's weight in the loss, and GUESS the label that the readout gives there.
+# SIZE is in the first row only.
 TOKEN, POSITION, SIZE, TARGET, PRESENT, POOLING, WEIGHT, GUESS = range(8)
 BATCH_COLUMNS = 8

@@ -55,9 +55,19 @@ def visible_width(net: Net, square: Grid, i: int, causal: int) -> int:
 
 
 @inlined
-def first_seeing(net: Net, key: int) -> int:
+def first_seeing(net: Net, key: int, causal: int) -> int:
     """The first row in which a query can attend to this key."""
-    return key // net.span if net.causal else 0
+    return key // net.span if causal else 0
+
+
+@routine
+def dot_rows(net: Net, out: Grid, a: Grid, b: Grid, causal: int) -> None:
+    """Each row's dot product. Taken column by column, no addition waits for the one before it."""
+    for i in range(a.rows):
+        out[i, 0] = a[i, 0] * b[i, 0]
+    for j in range(1, a.cols):
+        for i in range(first_seeing(net, j, causal), a.rows):
+            out[i, 0] += a[i, j] * b[i, j]
 
 
 @routine
@@ -65,7 +75,7 @@ def take_logarithms(net: Net, out: Grid, square: Grid, floor: float) -> None:
     """out = log(square + floor), as far as queries see."""
     least = spread(floor)
     for j in range(square.cols):
-        for i in range(first_seeing(net, j), square.rows):
+        for i in range(first_seeing(net, j, net.causal), square.rows):
             out[i, j] = log(square[i, j] + least)
 
 
@@ -197,6 +207,12 @@ def _clear_unseen(net: Net, square: Grid) -> None:
             square[i, j] = 0
 
 
+@inlined
+def samples_are_softmaxes(net: Net) -> bool:
+    """Whether a sample can be its own `soft`: it has no sparse part, and no gate overwrites it."""
+    return net.sparse_share == 0 and not (net.has_predicate and net.has_score)
+
+
 @routine
 def sample(net: Net, z: Grid, soft: Grid, causal: int) -> None:
     """Replace each row of noisy logits `z` by its sample; a causal row ends at the diagonal.
@@ -220,13 +236,11 @@ def sample(net: Net, z: Grid, soft: Grid, causal: int) -> None:
 
 @routine
 def _softmax_backward(net: Net, soft: Grid, d: Grid, causal: int, scale: Lanes) -> None:
-    for i in range(d.rows):
-        width = visible_width(net, d, i, causal)
-        expected = spread(0)
-        for j in range(width):
-            expected += soft[i, j] * d[i, j]
-        for j in range(width):
-            d[i, j] = scale * soft[i, j] * (d[i, j] - expected)
+    expected = columns(row_figures(net, d), _EXPECTED, 1)
+    dot_rows(net, expected, soft, d, causal)
+    for j in range(d.cols):
+        for i in range(first_seeing(net, j, causal), d.rows):
+            d[i, j] = scale * soft[i, j] * (d[i, j] - expected[i, 0])
 
 
 @routine
@@ -289,21 +303,21 @@ def sample_choices(net: Net, blocks: np.ndarray, backward: bool) -> None:
         fill(z, 0.0)
         if backward:
             gradients = matrix(net.gradients, at, count, width)
-            _add_floats(cells, gradients)
+            copy_floats(rows(cells, 0, count), gradients)
             sample_backward(net, soft, z, np.int64(0), 1.0)
             copy_floats(gradients, cells)
         else:
-            _add_floats(cells, matrix(net.parameters, at, count, width))
-            _add_floats(cells, matrix(net.noise, at, count, width))
+            logits = matrix(net.parameters, at, count, width)
+            _add_floats(cells, logits, matrix(net.noise, at, count, width))
             sample(net, z, soft, np.int64(0))
             copy_floats(matrix(net.weights, at, count, width), cells)
 
 
 @routine
-def _add_floats(out: Grid, addend: Grid) -> None:
-    for i in range(addend.rows):
-        for j in range(out.cols):
-            out[i, j] += addend[i, j]
+def _add_floats(out: Grid, a: Grid, b: Grid) -> None:
+    for i in range(a.rows):
+        for j in range(a.cols):
+            out[i, j] = a[i, j] + b[i, j]
 
 
 @routine

@@ -24,7 +24,7 @@ from tprog.learners.network.kernel.reads import (
 )
 from tprog.learners.network.kernel.records import Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
-from tprog.learners.network.kernel.sampling import sample_choices
+from tprog.learners.network.kernel.sampling import sample_choices, samples_are_softmaxes
 from tprog.learners.network.kernel.sums import sum_head, sum_head_backward
 from tprog.learners.network.kernel.update import (
     GRADIENTS,
@@ -33,7 +33,7 @@ from tprog.learners.network.kernel.update import (
     set_weights,
     update,
 )
-from tprog.learners.network.kernel.workspace import saved
+from tprog.learners.network.kernel.workspace import category, saved
 
 SCORE, DIFFERENTIATE, TRAIN = range(3)
 # A step's phases: sampling the choices, a phase for each shard, and then the update.
@@ -57,7 +57,11 @@ def _expect_module(net: Net, module: Module, backward: bool) -> None:
     if backward:
         _expect_matrices(net, net.gradients, module)
         if module.kind == records.HEAD or module.kind == records.MLP:
-            expect(net, columns(saved(net, module), 0, module.columns))
+            # Both start with room for a softmax. An MLP's sample lies in the stream.
+            unused = net.k if samples_are_softmaxes(net) else 0
+            expect(net, columns(saved(net, module), unused, module.columns - unused))
+            if unused and module.kind == records.MLP:
+                expect(net, category(net.stream, net, module.writes))
     _expect_matrices(net, net.weights, module)
 
 

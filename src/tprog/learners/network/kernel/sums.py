@@ -23,6 +23,7 @@ from tprog.learners.network.kernel.products import multiply, product, transposed
 from tprog.learners.network.kernel.reads import input_gradients, inputs
 from tprog.learners.network.kernel.records import PRESENT, Module, Net
 from tprog.learners.network.kernel.routines import inlined, routine
+from tprog.learners.network.kernel.sampling import dot_rows
 from tprog.learners.network.kernel.workspace import (
     category,
     fill,
@@ -161,11 +162,7 @@ def sum_head(net: Net, module: Module) -> None:
     wanted_at = repeated(wanted, n)
     _want(net, wanted, matrix(net.weights, module.predicate, k, k), totals)
     out = number(net.stream, net, module.number)
-    for i in range(n):
-        result = spread(0)
-        for c in range(k):
-            result += query[i, c] * wanted_at[i, c]
-        out[i, 0] = result
+    dot_rows(net, out, query, wanted_at, np.int64(0))
     if net.count_categories:
         counts = category(net.stream, net, module.writes)
         for i in range(n):
