@@ -10,6 +10,7 @@ from tprog.data.labels import count_labels
 from tprog.data.scores import evaluate
 from tprog.export.python import to_python
 from tprog.learners.base import Context
+from tprog.learners.text.classes import group_words
 from tprog.learners.text.learn import learn
 from tprog.program import syntax as s
 from tprog.program.interpreter import predict, probabilities
@@ -55,6 +56,15 @@ def test_word_classes_are_named_for_their_vote(prose, topics):
     name_of = {word: name for name, words in variable.classes for word in words}
     for topic, words in prose.topics.items():
         assert sum(name_of.get(word, "").startswith(f"{topic} +") for word in words) >= 35
+
+
+def test_many_words_with_small_votes_for_two_labels_get_classes():
+    """Rounding then loses more than an entry costs, with classes or without."""
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        votes = rng.laplace(0, 1.7, (20_000, 1, 1)) * [1, -1]
+        stakes = rng.lognormal(-1, 1, (20_000, 1, 1)) * [1, 1]
+        assert group_words(votes, stakes, 0.04, seed) is not None
 
 
 def test_the_front_rises_from_a_constant(prose, topics):

@@ -13,7 +13,9 @@ EXCEPTION_PRICE = 3
 _ENTRIES_PER_NAME = 12
 _FEWEST_WORDS = 16
 _CLASS_COUNTS = (2, 4, 8, 16, 32, 64, 128)
-_CLASSES_PER_VOTE = 8
+_CLASSES_PER_VOTE = 16
+# With fewer classes the cost can rise by chance, so a rise does not end the search.
+_STEADY_COUNT = 16
 # k-means sees about this many words; the others then join the nearest class.
 _SAMPLE = 3_000
 _ITERATIONS = 8
@@ -46,9 +48,12 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
     copies = 1 / chances[sample]
 
     def cost_of_rest(rest: np.ndarray, threshold: float) -> float:
-        worth = np.square(centred(rest)) * stakes[sample]
+        rest = centred(rest)
+        worth = np.square(rest) * stakes[sample]
         own = worth >= threshold
-        per_word = np.where(own, price, worth).sum(axis=(1, 2))
+        # A weight of its own is a whole number too, so it leaves something unsaid.
+        rounding = np.square(rest - np.rint(rest)) * stakes[sample]
+        per_word = np.where(own, price + rounding, worth).sum(axis=(1, 2))
         per_word[own.any(axis=(1, 2))] += price  # a word with any weight of its own is listed
         return float(copies @ per_word)
 
@@ -73,7 +78,7 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
         if cost < lowest:
             best = centres
             lowest = cost
-        if cost >= last:
+        if cost >= last and count >= _STEADY_COUNT:
             break
         last = cost
     if best is None:
