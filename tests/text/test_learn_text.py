@@ -67,6 +67,17 @@ def test_many_words_with_small_votes_for_two_labels_get_classes():
         assert group_words(votes, stakes, 0.04, seed) is not None
 
 
+def test_a_clear_label_outweighs_more_that_the_teacher_doubted(prose):
+    examples = [(["hm", word], "sea") for word in prose.filler[:30]]
+    examples += [(["hm", word], "art") for word in prose.filler[30:50]]
+    clarity = {tuple(tokens): 0.2 if label == "sea" else 2.2 for tokens, label in examples}
+    data = dataset(examples)
+    for known, expected in (({}, "sea"), (clarity, "art")):
+        problem = Problem(data, data.take([]), ("art", "sea"), clarity=known)
+        best, *_ = learn(problem, Settings(), Monitor())
+        assert predict(best.program, [["hm"]]) == [expected]
+
+
 def test_the_front_rises_from_a_constant(prose, topics):
     sizes = list(map(entries, topics.front))
     scores = [accuracy(program, prose.reviews(600)[540:]) for program in topics.front]

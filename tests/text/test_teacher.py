@@ -8,6 +8,7 @@ from support import command
 
 import tprog
 from tprog.learning.teaching.models import Model
+from tprog.learning.teaching.teachers import clarity_of
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor
 
@@ -116,6 +117,14 @@ def test_a_finished_classifier_takes_the_numbers_of_the_test_labels():
     result = tprog.learn(teacher=hub_model(SENTIMENT), unlabelled=texts, test=test, jobs=1)
     assert result.program.labels == (0, 1)
     assert result.metrics["teacher"]["accuracy"] == result.metrics["test"]["accuracy"] == 1
+
+
+def test_a_finished_classifier_says_which_texts_are_clear():
+    model = Model(hub_model(SENTIMENT), Monitor())
+    texts = ["a wonderful film", "a table"]
+    model.classes(texts)
+    clear, doubtful = clarity_of(model, list(map(str.split, texts)), " ".join).values()
+    assert clear > 1 > doubtful > 0
 
 
 def test_a_finished_tagger_teaches_a_tagger():

@@ -2,8 +2,8 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -68,6 +68,7 @@ class Problem:
     `labels` lists every label of `train` and `valid`, in the order that programs list them.
     If `causal`, an answer may not depend on later tokens. If it `extrapolates`, the labels are
     known to follow a rule, and the program will be tested on longer input than any here.
+    `clarity` says how sure a teacher was of a sequence's label; the average, and the default, is 1.
     """
 
     train: Dataset
@@ -75,6 +76,7 @@ class Problem:
     labels: tuple[Label, ...]
     causal: bool = False
     extrapolates: bool = False
+    clarity: Mapping[tuple[str, ...], float] = field(default_factory=dict)
 
     @property
     def is_unsplit(self) -> bool:

@@ -136,6 +136,13 @@ class EncodedText:
     def train(self) -> np.ndarray:
         return self.scored[self.sequence_of_example[self.scored] < len(self.problem.train)]
 
+    @cached_property
+    def clarity(self) -> np.ndarray:
+        """For each example: how sure a teacher was of its label, or 1."""
+        data = self.problem.train + self.problem.valid
+        of_sequence = [self.problem.clarity.get(tuple(tokens), 1) for tokens in data.sequences]
+        return np.array(of_sequence, np.float32)[self.sequence_of_example]
+
     def column(self, source: Source) -> Column:
         if source not in self._columns:
             if source == "position":

@@ -100,8 +100,9 @@ class Fitter:
             features=np.arange(len(variance)),
             counts=design.counts,
             head_start=head_start,
-            margins=margins,
-            softness=(margins**2 / (strength * self.costs)).astype(np.float32),
+            # A text that left the teacher in doubt need lead by less, and falling short costs less.
+            margins=margins * corpus.clarity,
+            softness=(margins**2 / (strength * self.costs * corpus.clarity)).astype(np.float32),
             duals=np.zeros((len(margins), corpus.label_count), np.float32),
             variance=variance,
             usage=usage,

@@ -21,7 +21,7 @@ from tprog.data.splits import cut, fingerprint, in_order
 from tprog.data.tokens import tokenizer_for_text
 from tprog.data.unlabelled import read_batches
 from tprog.learning.selection import predict_all
-from tprog.learning.teaching.teachers import kind_of, labeller, open_model
+from tprog.learning.teaching.teachers import clarity_of, kind_of, labeller, open_model
 from tprog.program import syntax
 from tprog.program.describe import percent
 from tprog.program.program import Program
@@ -137,7 +137,11 @@ def _teach(
     train = in_order(parts["train"] + rest) if "train" in parts else rest
     valid = parts["valid"]
     problem = Problem(
-        train, valid, tuple(each for each, _ in count_labels(train + valid)), bool(settings.causal)
+        train,
+        valid,
+        tuple(each for each, _ in count_labels(train + valid)),
+        bool(settings.causal),
+        clarity=clarity_of(model, taught.sequences, text_of),
     )
     name = given.name or _name_of(settings.unlabelled)
     data_hash = fingerprint(train, valid, parts.get("test"))

@@ -25,11 +25,15 @@ _UNREAD = -1
 
 
 class Model:
-    """Its weights are loaded only when the cache lacks an answer."""
+    """Its weights are loaded only when the cache lacks an answer.
+
+    For each text that `classes` has labelled, `leads` has the best logit's lead over the next.
+    """
 
     def __init__(self, name: str, monitor: Monitor) -> None:
         self._name = name
         self._monitor = monitor
+        self.leads: dict[str, float] = {}
         self._transformers = require_extra("transformers", "teacher", "A pretrained teacher")
         self._config = self._load(self._transformers.AutoConfig.from_pretrained)
         built_as = "".join(self._config.architectures or ())
@@ -51,6 +55,8 @@ class Model:
         """A classifier's label for each text."""
         labels = self.labels
         rows = self._answers(texts, lambda batch: self._logits(self._pieces(batch)))
+        for text, row in zip(texts, rows, strict=True):
+            self.leads[text] = float(np.ptp(np.sort(row)[-2:]))
         return [labels[row.argmax()] for row in rows]
 
     def tags(self, sequences: Sequence[Sequence[str]]) -> list[list[str | None]]:

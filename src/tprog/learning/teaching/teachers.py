@@ -4,6 +4,7 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from tprog.data.builtin.functions import describe_error, import_function, names_spec
@@ -20,6 +21,8 @@ TextOf = Callable[[Sequence[str]], str]
 
 # Unit vectors are short, so their classifier needs little regularisation.
 _ENCODER_STRENGTH = 30
+# Even a tie between two logits counts as this lead, so that every text has some weight.
+_LEAST_LEAD = 0.01
 
 
 def open_model(source: Any, monitor: Monitor) -> Model | Callable[[str], Any]:
@@ -52,6 +55,20 @@ def labeller(
     if model.role == "tagging":
         return lambda sequences: [[t and own[t] for t in row] for row in model.tags(sequences)]
     return lambda sequences: [own[name] for name in model.classes(list(map(text_of, sequences)))]
+
+
+def clarity_of(
+    model: Model | Callable[[str], Any], labelled: Sequences, text_of: TextOf
+) -> dict[tuple[str, ...], float]:
+    """How sure a finished classifier was of the sequences that it `labelled`; 1 on average.
+
+    An encoder's doubt is left out: fitted on a few labels, it makes programs less accurate.
+    """
+    if not isinstance(model, Model) or model.role != "classification":
+        return {}
+    leads = {tuple(tokens): max(model.leads[text_of(tokens)], _LEAST_LEAD) for tokens in labelled}
+    average = fmean(leads.values())
+    return {tokens: lead / average for tokens, lead in leads.items()}
 
 
 def _fitted(
