@@ -88,7 +88,7 @@ def ran(result):
 def test_metrics_say_which_learners_ran_and_why():
     echo = tprog.learn(examples(list, count=60, longest=3), jobs=1)
     assert ran(echo) == ["search"]
-    assert "exact" in echo.metrics["learners"][1]["why"]
+    assert "already right" in echo.metrics["learners"][1]["why"]
     prose = tprog.learn(reviews(30), jobs=1)
     assert ran(prose) == ["text"]
     assert "words" in prose.metrics["learners"][0]["why"]
