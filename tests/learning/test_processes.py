@@ -7,7 +7,7 @@ import sys
 
 import psutil
 import pytest
-from support.command import examples, metrics, start, wait_until, write_examples
+from support.command import examples, metrics, wait_until, write_examples
 from support.searching import search_alone, search_on, tangled
 from support.tasks import die_away_from, nap
 
@@ -155,7 +155,15 @@ def test_an_unguarded_script_runs_once_and_its_kill_leaves_no_orphan(hard, tmp_p
 
 
 def test_sigterm_saves_the_best_program_and_ends_the_children(hard, tmp_path):
-    process = start("learn", hard, "--jobs", 2, "-o", tmp_path / "run")
+    # Progress is otherwise logged so seldom that a fast machine ends the search first.
+    command = "import tprog.support.progress as p; p._LOG_EVERY = 0; import tprog.__main__"
+    arguments = ["learn", hard, "--jobs", "2", "-o", tmp_path / "run"]
+    process = subprocess.Popen(
+        [sys.executable, "-c", command, *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
     # A round has been merged, so there is a program to save.
     next(line for line in process.stderr if "right)" in line)
     child = busy_child_of(process)
