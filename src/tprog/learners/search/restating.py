@@ -1,8 +1,8 @@
 """Restating: a second, brief search for the same function without the answer's tricks.
 
-Over three symbols, "some token repeats" is quickest to find as three counts, and a classifier can
-get "all" out of a ranking, since only its last position is read. Neither is the rule as a person
-would state it, and the first fails on a fourth symbol.
+Over three symbols, "some token is doubled" is quickest to find as three patterns, and a classifier
+can get "all" out of a ranking, since only its last position is read. Neither is the rule as a
+person would state it, and the first fails on a fourth symbol.
 """
 
 from collections.abc import Iterable, Iterator
