@@ -12,12 +12,13 @@ import argparse
 import dataclasses
 import time
 
+from tprog.data.scores import score_all
 from tprog.data.sources import load_splits
 from tprog.learners.base import Context
 from tprog.learners.search.config import SearchConfig, Switches
 from tprog.learners.search.macros import MACROS
 from tprog.learners.search.search import learn
-from tprog.learning.selection import constant_program, score_all
+from tprog.learning.selection import constant_program
 from tprog.settings import Settings
 from tprog.support.monitor import Monitor
 

@@ -10,9 +10,10 @@ from support.written import REVERSE, SORT, emitting, returning
 import tprog
 from tprog.analysis.metrics import read_metrics
 from tprog.data.dataset import Dataset, Problem
+from tprog.data.scores import score_all
 from tprog.learners.base import Candidate
 from tprog.learners.suitability import Profile
-from tprog.learning.selection import Shortlist, constant_program, score_all, tidy
+from tprog.learning.selection import Shortlist, constant_program, tidy
 from tprog.program import syntax as s
 from tprog.program.interpreter import predict, probabilities
 from tprog.program.size import entries

@@ -67,6 +67,13 @@ def evaluate(program: Program, dataset: Dataset) -> Scores:
     return score(dataset.kind, dataset.targets, predict(program, dataset.sequences))
 
 
+def score_all(program: Program, dataset: Dataset) -> Scores:
+    """Scores in which an input that is too long for the program counts as wrong."""
+    from tprog.program.interpreter import predict_all
+
+    return score(dataset.kind, dataset.targets, predict_all(program, dataset.sequences))
+
+
 def score(
     kind: Kind, targets: Sequence[Any], predictions: Sequence[Any], strict: bool = False
 ) -> Scores:

@@ -105,7 +105,7 @@ def _standard(bench: Bench, cell: Cell, monitor: Monitor) -> _Measured:
 def _program(bench: Bench, cell: Cell, monitor: Monitor) -> _Measured:
     from tprog.experiments.case_study import starting_point
     from tprog.learning.run import learn_program
-    from tprog.learning.selection import predict_all
+    from tprog.program.interpreter import predict_all
     from tprog.settings import Settings
 
     splits = bench.splits[cell.data]

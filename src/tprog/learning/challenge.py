@@ -15,8 +15,8 @@ from tprog.data.builtin.hard_inputs import Tokens, grown, near_miss, other_symbo
 from tprog.data.builtin.oracle import FunctionOracle
 from tprog.data.dataset import Dataset
 from tprog.data.labels import has_label
-from tprog.learning.selection import predict_all
 from tprog.program.alphabet import coverage
+from tprog.program.interpreter import predict_all
 from tprog.program.program import Program
 from tprog.program.values import label_key
 from tprog.support.errors import TprogError

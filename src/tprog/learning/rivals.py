@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tprog.learning.selection import Scored, predict_all
+from tprog.learning.selection import Scored
+from tprog.program.interpreter import predict_all
 from tprog.program.program import Program
 from tprog.support.errors import TprogError
 

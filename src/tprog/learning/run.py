@@ -11,14 +11,14 @@ from tprog.analysis.metrics import FrontPoint, Metrics, NetworkMetrics
 from tprog.data.builtin.functions import Spec
 from tprog.data.builtin.oracle import FunctionOracle
 from tprog.data.dataset import FEW_EXAMPLES, Dataset
-from tprog.data.scores import Scores
+from tprog.data.scores import Scores, score_all
 from tprog.data.sources import Splits
 from tprog.learners.base import HeldOut
 from tprog.learning import extent
 from tprog.learning.checkpoints import Checkpoints
 from tprog.learning.counterexamples import Tested, learn_from_failures
 from tprog.learning.rivals import note_on_rivals
-from tprog.learning.selection import Scored, Shortlist, constant_program, score_all
+from tprog.learning.selection import Scored, Shortlist, constant_program
 from tprog.learning.stages import Stages
 from tprog.learning.workers import open_workers
 from tprog.program import syntax

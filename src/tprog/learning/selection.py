@@ -5,19 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, inf, log
-from typing import Any
 
 import numpy as np
 
-from tprog.data.dataset import Dataset, Problem
+from tprog.data.dataset import Problem
 from tprog.data.labels import count_labels
-from tprog.data.scores import Scores, headline, score
+from tprog.data.scores import Scores, headline, score_all
 from tprog.learners.base import Candidate
 from tprog.learners.costs import ClassWeight, label_costs
 from tprog.learners.suitability import Profile
 from tprog.program import syntax
-from tprog.program.emitting import OutputTooLongError
-from tprog.program.interpreter import predict
 from tprog.program.naming import name_variables
 from tprog.program.program import Program
 from tprog.program.rewrite import simplify
@@ -35,24 +32,6 @@ _LONGEST_SHARE = 0.25
 
 def tidy(program: Program, named: Sequence[str] = ()) -> Program:
     return name_variables(orient_depths(simplify(program)), named)
-
-
-def score_all(program: Program, dataset: Dataset) -> Scores:
-    """Scores in which an input that is too long for the program counts as wrong."""
-    return score(dataset.kind, dataset.targets, predict_all(program, dataset.sequences))
-
-
-def predict_all(program: Program, sequences: Sequence[Sequence[str]]) -> list[Any]:
-    """The answers, with None for each label of an input that is too long."""
-    try:
-        answers = iter(predict(program, [s for s in sequences if not program.refuses(len(s))]))
-    except OutputTooLongError:  # a wrong transducer can take any token for a count
-        return [None] * len(sequences)
-    tags = program.kind == "tagging"
-    return [
-        ([None] * len(tokens) if tags else None) if program.refuses(len(tokens)) else next(answers)
-        for tokens in sequences
-    ]
 
 
 def constant_program(problem: Problem, class_weight: ClassWeight = None) -> Program:

@@ -11,7 +11,7 @@ from tprog.program import syntax as s
 from tprog.program.batch import Batch, Layout, add_by_sequence, window_lengths
 from tprog.program.bounds import largest_number
 from tprog.program.codes import Codes
-from tprog.program.emitting import Emitted, emit
+from tprog.program.emitting import Emitted, OutputTooLongError, emit
 from tprog.program.machine import Machine, State
 from tprog.program.program import Program
 from tprog.program.text import integer_value, is_integer
@@ -148,6 +148,22 @@ def _read_out(machine: Machine, state: State, lengths: np.ndarray) -> Trace:
 def predict(program: Program, sequences: Sequence[Sequence[str]]) -> list[Any]:
     """For each input, its label (a classifier), a label for each token, or the output."""
     return [answer for trace in _traces(program, sequences) for answer in trace.labels()]
+
+
+def predict_all(program: Program, sequences: Sequence[Sequence[str]]) -> list[Any]:
+    """As `predict`, with None for each label of an input that is too long.
+
+    If an output would pass its limit, every answer is None.
+    """
+    try:
+        answers = iter(predict(program, [s for s in sequences if not program.refuses(len(s))]))
+    except OutputTooLongError:  # a wrong transducer can take any token for a count
+        return [None] * len(sequences)
+    tags = program.kind == "tagging"
+    return [
+        ([None] * len(tokens) if tags else None) if program.refuses(len(tokens)) else next(answers)
+        for tokens in sequences
+    ]
 
 
 def probabilities(program: Program, sequences: Sequence[Sequence[str]]) -> list[np.ndarray]:

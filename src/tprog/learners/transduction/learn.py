@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tprog.data.dataset import FEW_EXAMPLES, Problem
-from tprog.data.scores import score
+from tprog.data.scores import score_all
 from tprog.learners.base import NO_CONTEXT, Candidate, Context
 from tprog.learners.suitability import Profile
 from tprog.learners.transduction.fields import readings
 from tprog.learners.transduction.synthesis import synthesise
 from tprog.learners.transduction.tagging import AsTagging
-from tprog.program.emitting import OutputTooLongError
-from tprog.program.interpreter import predict
 from tprog.settings import Settings
 from tprog.support.monitor import Monitor
 
@@ -62,11 +60,4 @@ def _attempts(
 
 def _fits(candidate: Candidate, problem: Problem) -> bool:
     data = problem.train.take(range(min(len(problem.train), _CHECKED_EXAMPLES)))
-    program = candidate.program
-    if any(program.refuses(len(tokens)) for tokens in data.sequences):
-        return False
-    try:
-        answers = predict(program, data.sequences)
-    except OutputTooLongError:
-        return False
-    return score(data.kind, data.targets, answers).accuracy == 1
+    return score_all(candidate.program, data).accuracy == 1

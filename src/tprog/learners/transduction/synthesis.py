@@ -18,7 +18,7 @@ from tprog.learners.transduction.machines import cheapest_machine
 from tprog.learners.transduction.pieces import PieceSearch
 from tprog.learners.transduction.sheet import Sheet, token_bits
 from tprog.learners.transduction.terms import Draft
-from tprog.program.interpreter import predict
+from tprog.program.interpreter import predict_all
 from tprog.program.program import Program
 from tprog.program.values import sort_tokens
 from tprog.support.errors import TprogError
@@ -163,7 +163,7 @@ def _probes(inputs: Sequence[Sequence[str]], rng: np.random.Generator) -> list[l
 
 def _failures(program: Program, data: Dataset) -> list[int]:
     try:
-        answers = predict(program, data.sequences)
-    except TprogError:  # a count that is read from a token can pass the limit on output
+        answers = predict_all(program, data.sequences)
+    except TprogError:  # its numbers could overflow
         return list(range(len(data)))
     return [i for i, answer in enumerate(answers) if answer != list(data.targets[i])]

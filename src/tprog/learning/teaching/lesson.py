@@ -20,10 +20,10 @@ from tprog.data.sources import HELD_OUT, MIN_EXAMPLES, Splits, is_none, load
 from tprog.data.splits import cut, fingerprint, in_order
 from tprog.data.tokens import tokenizer_for_text
 from tprog.data.unlabelled import read_batches
-from tprog.learning.selection import predict_all
 from tprog.learning.teaching.teachers import clarity_of, kind_of, labeller, open_model
 from tprog.program import syntax
 from tprog.program.describe import percent
+from tprog.program.interpreter import predict_all
 from tprog.program.program import Program
 from tprog.program.text import TOKENIZERS, Tokenizer
 from tprog.program.values import Kind
