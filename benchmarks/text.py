@@ -53,7 +53,7 @@ def learned(problem: Problem, kind: Published | Made, arguments: argparse.Namesp
         return tprog.learn(problem.train, vectors=vectors, **splits, **options).program
     read = vectors and vectors_for(problem, vectors, Monitor())
     best, *_ = learn(problem, Settings(**options), Monitor(), Context(vectors=read))
-    return tidy(best.refitted or best.program, best.named)
+    return tidy(best.refitted or best.program)
 
 
 def compare(name: str, arguments: argparse.Namespace) -> list[str]:

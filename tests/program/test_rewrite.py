@@ -3,8 +3,8 @@ from support.cases import cases, interpreted
 from support.written import BRACKETS, HIST, LETTERS, NAMES, POSITION, SORT, returning
 
 from tprog.program import syntax as s
-from tprog.program.naming import name_variables
-from tprog.program.program import Program
+from tprog.program.naming import name_variables, with_names
+from tprog.program.program import Program, Provenance
 from tprog.program.rewrite import PASSES, simplify
 from tprog.program.size import entries
 
@@ -57,6 +57,14 @@ def test_names_say_what_a_variable_does():
     assert names(name_variables(SORT)) == ["token", "position", "rank", "answer"]
     assert names(name_variables(NAMES))[-2:] == ["guess", "previous_guess"]
     assert names(name_variables(BRACKETS))[1:3] == ["step", "depth"]
+
+
+def test_a_chosen_name_is_kept_and_no_earlier_variable_takes_it():
+    program = with_names(name_variables(SORT), {"rank": "place", "answer": "rank"})
+    program = program.replace(provenance=Provenance(named=("rank",)))
+    *_, other, answer = names(name_variables(program))
+    assert answer == "rank"
+    assert other not in ("rank", "place")
 
 
 def test_a_sum_of_all_positions_does_not_read_a_key_that_it_ignores():

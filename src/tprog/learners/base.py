@@ -65,8 +65,6 @@ class Candidate(Struct, frozen=True):
     refitted: Program | None = None
     training: Training | None = None
     held_out: HeldOut | None = None
-    # Variables that keep the names that the learner gave them.
-    named: tuple[str, ...] = ()
     doubt: str | None = None
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from math import ceil, inf, log
 
 import numpy as np
+from msgspec import structs
 
 from tprog.data.dataset import Problem
 from tprog.data.labels import count_labels
@@ -30,8 +31,10 @@ _SMOOTHING = 1e-3
 _LONGEST_SHARE = 0.25
 
 
-def tidy(program: Program, named: Sequence[str] = ()) -> Program:
-    return name_variables(orient_depths(simplify(program)), named)
+def tidy(program: Program) -> Program:
+    tidied = name_variables(orient_depths(simplify(program)))
+    # A learner's own names have been kept by now. They need no line each in `program.py`.
+    return tidied.replace(provenance=structs.replace(tidied.provenance, named=()))
 
 
 def constant_program(problem: Problem, class_weight: ClassWeight = None) -> Program:
@@ -76,13 +79,13 @@ class Scored:
 
     @cached_property
     def program(self) -> Program:
-        return tidy(self.candidate.program, self.candidate.named)
+        return tidy(self.candidate.program)
 
     @cached_property
     def final(self) -> Program:
         """What is delivered if this is chosen: the refitted program, unless it is too large."""
         if self.candidate.refitted is not None:
-            refitted = tidy(self.candidate.refitted, self.candidate.named)
+            refitted = tidy(self.candidate.refitted)
             if entries(refitted) <= self.max_entries:
                 return refitted
         return self.program

@@ -1,6 +1,5 @@
 """Naming variables after what they mean."""
 
-from collections.abc import Collection
 from typing import TypeVar, assert_never
 
 from msgspec.structs import replace
@@ -29,11 +28,11 @@ _RELATIVE = {"==": "same", "!=": "other", "<": "smaller", ">": "larger"}
 _COUNTERS = {"%": "remainder", "//": "carry", "clamp": "level"}
 
 
-def name_variables(program: Program, named: Collection[str] = ()) -> Program:
-    """The same program, with each variable named for what it computes, unless it is `named`."""
-    namer = _Namer(program, named)
+def name_variables(program: Program) -> Program:
+    """The same program, with each variable named for what it computes, if no name was chosen."""
+    namer = _Namer(program)
     for variable in program.variables:
-        if variable.name not in named:
+        if variable.name not in program.provenance.named:
             namer.add(variable)
     return with_names(program, namer.names)
 
@@ -50,11 +49,11 @@ def with_names(program: P, names: dict[str, str]) -> P:
 class _Namer:
     """Each method offers names, from the most telling to the plainest."""
 
-    def __init__(self, program: Program, named: Collection[str]) -> None:
+    def __init__(self, program: Program) -> None:
         self.program = program
         self.idioms = Idioms(program)
-        self.names = {name: name for name in named}
-        self._taken = set(named)
+        self.names = {name: name for name in program.provenance.named}
+        self._taken = set(self.names)
         self._returned = program.readout.variable if isinstance(program.readout, s.Return) else None
         self._longest = _LONGEST if self._returned else _LONGEST_WITH_VOTES
         heads = [v.selector for v in program.variables if isinstance(v, s.Attend)]
@@ -64,8 +63,7 @@ class _Namer:
 
     def add(self, variable: s.Variable) -> None:
         for_rule = self._rules.options(variable.name)
-        given = [variable.name] if variable.name in self.program.provenance.named else []
-        options = [*given, *for_rule, *self._options(variable)]
+        options = [*for_rule, *self._options(variable)]
         longest = _LONGEST_CONDITION if for_rule else self._longest
         is_telling = isinstance(variable, s.Token | s.Position | s.Sum | s.Scan)
         if variable.name == self._returned and not is_telling:

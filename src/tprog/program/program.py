@@ -52,7 +52,8 @@ class Provenance(Struct, frozen=True, omit_defaults=True):
     # On held-out labels. A program that returns a variable takes its probabilities from it.
     error_rate: float | None = None
     notes: tuple[str, ...] = ()
-    # The variables that a person named, whose names `program.py` therefore always shows.
+    # The variables whose names were chosen: tidying keeps them, and `program.py` always shows them.
+    # A candidate lists its learner's, and a saved program those that a person gave.
     named: tuple[str, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
     reading: dict[str, Any] = field(default_factory=dict)  # the format and columns of its data

@@ -17,7 +17,6 @@ from tprog.learners.text.shrinking import Shrunk, choose, remake, shrink
 from tprog.learners.text.trials import CrossValidation
 from tprog.learners.text.tuning import first_setting, is_hopeless, tune
 from tprog.learners.text.updating import update
-from tprog.learners.text.writer import NAMED
 from tprog.settings import Settings
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor, SubMonitor
@@ -91,7 +90,7 @@ def _candidates(
         is_best = size is best
         final = refitted if is_best else None
         held_out = figures if is_rival else None
-        return Candidate(size.program, is_best, final, held_out=held_out, named=NAMED)
+        return Candidate(size.program, is_best, final, held_out=held_out)
 
     # Tidying and scoring a large program is slow, so one that gains nothing is not offered.
     others = (s for s in sizes if s.entries < best.entries or s.verdict.score > best.verdict.score)

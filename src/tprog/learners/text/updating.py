@@ -25,7 +25,8 @@ _LEAST_CHANGE = 0.15
 
 
 def update(start: Program, corpus: EncodedText, fitter: Fitter) -> Candidate:
-    start = _with_labels(start, corpus)
+    about = replace(start.provenance, named=(*start.provenance.named, *NAMED))
+    start = _with_labels(start, corpus).replace(provenance=about)
     problem = corpus.problem
     chances = np.vstack(probabilities(start, (problem.train + problem.valid).sequences))
     logits = np.log(chances / chances.max(axis=1, keepdims=True) + np.exp(-_MOST_BEHIND))
@@ -38,7 +39,7 @@ def update(start: Program, corpus: EncodedText, fitter: Fitter) -> Candidate:
         fitter.monitor.advance()
         return _with_votes(start, corpus, centred(model.weights[1:]) * _MARGIN)
 
-    return Candidate(mended(corpus.train), refitted=mended(corpus.scored), named=NAMED)
+    return Candidate(mended(corpus.train), refitted=mended(corpus.scored))
 
 
 def _with_labels(start: Program, corpus: EncodedText) -> Program:

@@ -15,7 +15,7 @@ from tprog.learners.text.pruning import word_rows
 from tprog.learners.text.quantise import Tables, rounded
 from tprog.learners.text.spans import OUTSIDE, entity_type, inside_tags
 from tprog.program import syntax as s
-from tprog.program.program import Program
+from tprog.program.program import Program, Provenance
 from tprog.program.text import Form
 from tprog.program.values import START, UNKNOWN, Symbol, Value
 
@@ -71,6 +71,7 @@ def _program(corpus: EncodedText, variables: Sequence[s.Variable], readout: s.Sc
         labels=problem.labels,
         kind=problem.train.kind,
         tokenizer=problem.train.tokenizer,
+        provenance=Provenance(named=NAMED),
     )
 
 
