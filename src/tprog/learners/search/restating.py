@@ -12,15 +12,11 @@ import numpy as np
 
 from tprog.learners.jobs import Inline
 from tprog.learners.search import tricks
-from tprog.learners.search.budget import WorkBudget
 from tprog.learners.search.config import Trick
 from tprog.learners.search.primitives import token_number
-from tprog.learners.search.rounds import SearchState
-from tprog.learners.search.schedule import Schedule
+from tprog.learners.search.schedule import Schedule, nested_state
 from tprog.learners.search.scoring import DescriptionScorer
-from tprog.learners.search.space import SearchSpace
 from tprog.learners.search.terms import ProgramTerm
-from tprog.support.monitor import SilentMonitor
 
 # With fewer, the only inputs that leave a symbol spare are runs, which show no order.
 _LEAST_SYMBOLS_FOR_ORDER = 3
@@ -32,7 +28,7 @@ def restated(scorer: DescriptionScorer, answer: ProgramTerm) -> ProgramTerm | No
     avoided = _to_avoid(scorer, answer)
     if not avoided:
         return None
-    # These proposers all read rules off single symbols, or give no exact answer.
+    # These proposers all read rules off single symbols.
     switches = replace(
         config.switches,
         automata=False,
@@ -40,13 +36,12 @@ def restated(scorer: DescriptionScorer, answer: ProgramTerm) -> ProgramTerm | No
         mined_features=False,
         recurrences=False,
         subgoals=False,
-        votes=False,
     )
-    budget = WorkBudget(config.polishing.restating_work, SilentMonitor(scorer.budget.monitor))
     # What is wanted is short, so later rounds go deeper from the leaves, and build on no accident.
     rounds = replace(config.rounds, restart_every=1, work_growth=config.polishing.restating_growth)
     plain = replace(config, switches=switches, rounds=rounds, avoided=avoided)
-    state = SearchState(SearchSpace(scorer.data, plain), budget, np.random.default_rng(0))
+    work = config.polishing.restating_work
+    state = nested_state(scorer.data, plain, work, scorer.budget.monitor, np.random.default_rng(0))
     plain_parts = (part for part in answer.variables if not tricks.uses_any(avoided, part))
     state.inherit([part for part in plain_parts if part.args], [])
     Schedule(state, Inline()).run()

@@ -12,11 +12,13 @@ from functools import partial
 from itertools import count
 from typing import assert_never
 
+import numpy as np
+
 from tprog.learners.base import Oracle
 from tprog.learners.jobs import Errand, Inline, JobQueue, Workers
 from tprog.learners.search import direct
 from tprog.learners.search.budget import WorkBudget
-from tprog.learners.search.config import along
+from tprog.learners.search.config import SearchConfig, along
 from tprog.learners.search.encoding import EncodedData
 from tprog.learners.search.proposers.base import DirectProposer
 from tprog.learners.search.rounds import SearchState
@@ -34,7 +36,7 @@ from tprog.learners.search.steps import (
 )
 from tprog.learners.search.stopping import StoppingRule
 from tprog.learners.search.terms import ProgramTerm
-from tprog.support.monitor import SilentMonitor
+from tprog.support.monitor import Monitor, SilentMonitor
 
 
 class Schedule:
@@ -251,6 +253,18 @@ class Schedule:
             self._budget.report(f"{1 - scorer.best.errors / len(scorer.cells):.2%} right")
 
 
+def nested_state(
+    data: EncodedData, config: SearchConfig, work: float, outer: Monitor, rng: np.random.Generator
+) -> SearchState:
+    """The start of a search within another, which shows no progress and stops with the `outer`.
+
+    Only an exact answer is of use, so it fits no votes.
+    """
+    budget = WorkBudget(work, SilentMonitor(outer))
+    config = replace(config, switches=replace(config.switches, votes=False))
+    return SearchState(SearchSpace(data, config, budget.monitor), budget, rng)
+
+
 def _search_within(
     barred: tuple[DirectProposer, ...],
     outer: SearchState,
@@ -258,12 +272,10 @@ def _search_within(
     work: float,
     seeds: Sequence[ProgramTerm] = (),
 ) -> ScoredTerm:
-    """A whole search as part of one job. Only an exact answer is of use, so it fits no votes."""
-    budget = WorkBudget(work, SilentMonitor(outer.budget.monitor))
-    config = replace(outer.config, switches=replace(outer.config.switches, votes=False))
-    state = SearchState(SearchSpace(data, config, budget.monitor), budget, outer.rng)
+    """A whole search as part of one job."""
+    state = nested_state(data, outer.config, work, outer.budget.monitor, outer.rng)
     state.inherit(seeds, [])
     state.main.note_useful(state.inherited)
     Schedule(state, Inline(), barred=barred).run()
-    outer.budget.add(budget.spent)
+    outer.budget.add(state.budget.spent)
     return state.scorer.best
