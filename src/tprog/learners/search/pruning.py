@@ -168,11 +168,16 @@ def read_a_sign(term: ProgramTerm, scorer: DescriptionScorer) -> Iterator[Progra
 def read_a_threshold(term: ProgramTerm, scorer: DescriptionScorer) -> Iterator[ProgramTerm]:
     """Of two labels, give the one for a number's high values and the other for its low ones."""
     goal = scorer.goal
+    if goal.class_count != 2:
+        return
+    scorer.budget.charge(calls=1, ns=len(scorer.cells))
     is_second = scorer.classes == 1
-    if goal.class_count != 2 or is_second.all() or not is_second.any():
+    if is_second.all() or not is_second.any():
         return
     labels = [scorer.constant_for(label, goal.is_numeric) for label in (1, 0)]
     for part in (part for part in term.variables if part.sort == "number"):
+        # About as many passes over the cells as scoring a term takes.
+        scorer.budget.charge(calls=3, ns=9 * len(scorer.cells))
         values = scorer.evaluator.values(part)[scorer.cells]
         first = values[~is_second]
         second = values[is_second]
