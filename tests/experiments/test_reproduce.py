@@ -48,6 +48,12 @@ def test_an_estimate_trains_and_writes_nothing(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_only_an_estimate_needs_no_folder(tmp_path):
+    assert "6 runs to do" in tprog(*HIST, "--estimate", cwd=tmp_path).stdout
+    assert "--output" in refusal(*HIST, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
 def test_an_unknown_name_is_refused(tmp_path):
     assert "Did you mean 'case-study'" in refusal("reproduce", "case_study", "-o", tmp_path)
     assert "--rows" in refusal("reproduce", "table2", "--rows", "sort", "-o", tmp_path)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from tprog.cli import options as o
 from tprog.settings import Options, ReadOptions, Settings
+from tprog.support.errors import TprogError
 
 
 @o.with_flags(
@@ -19,8 +20,9 @@ def reproduce(
         str, Argument(metavar="NAME", help="table1 to table5, figure1, case-study, or all.")
     ],
     output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
-    ],
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="The folder for the results."),
+    ] = None,
     protocol: Annotated[
         str, Option(metavar="quick|paper", help="paper runs the published budget and grid.")
     ] = "quick",
@@ -37,7 +39,7 @@ def reproduce(
         str, Option(metavar="FILE|glove|none", help="Word vectors for the text experiments.")
     ] = "glove",
     estimate: Annotated[
-        bool, Option("--estimate", help="Only say how long it would take.")
+        bool, Option("--estimate", help="Only say how long it would take; needs no -o.")
     ] = False,
     overwrite: o.Overwrite = False,
     resume: o.Resume = False,
@@ -60,10 +62,14 @@ def reproduce(
         options["data_dir"],
         hardware,
     )
-    folder = running.output_folder(output, name, overwrite or estimate, resume)
     display = ProgressDisplay(quiet)
     with stopping_gently(display), display:
-        tables = running.reproduce(
-            request, folder, display, settings.jobs, settings.scheduler, estimate
-        )
-    print("\n".join(tables).rstrip())
+        if estimate:
+            shown = running.estimate(request, display, settings.jobs)
+        elif output is None:
+            raise TprogError("Name a folder for the results with --output (-o), or add --estimate.")
+        else:
+            folder = running.output_folder(output, name, overwrite, resume)
+            tables = running.reproduce(request, folder, display, settings.jobs, settings.scheduler)
+            shown = "\n".join(tables)
+    print(shown.rstrip())

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -63,18 +62,38 @@ def _check(what: str, value: str, known: Sequence[str]) -> None:
         raise TprogError(f"{what} cannot be {value!r}. {did_you_mean(value, known)}")
 
 
+def estimate(request: Request, monitor: Monitor, jobs: int | None = None) -> str:
+    """How many runs `reproduce` would do, and how long they would take."""
+    cells, splits = _plan(request, request.experiments(), monitor)
+    return _estimate(cells, splits, count_jobs(jobs))
+
+
 def reproduce(
     request: Request,
     output: OutputFolder,
     monitor: Monitor,
     jobs: int | None = None,
     scheduler: str | None = None,
-    estimate_only: bool = False,
 ) -> list[str]:
     """Write each experiment's results, and return their tables. Cells they share run once."""
     experiments = request.experiments()
-    with nullcontext() if estimate_only else output.claimed():
-        return _reproduce(request, experiments, output, monitor, jobs, scheduler, estimate_only)
+    with output.claimed():
+        return _reproduce(request, experiments, output, monitor, jobs, scheduler)
+
+
+def _plan(
+    request: Request, experiments: list[Experiment], monitor: Monitor
+) -> tuple[list[Cell], dict[Data, Splits]]:
+    """The distinct cells, and the data that they learn from."""
+    entries = [entry for each in experiments for entry in each.entries]
+    require_extra("matplotlib", "plot", "Drawing results.png")
+    if any(entry.method == "standard" for entry in entries):
+        require_extra("torch", "torch", "The standard Transformer")
+    sources = dict.fromkeys(entry.data for entry in entries)
+    splits = {data: _load(data, request.data_dir, monitor) for data in sources}
+    plans = [request.protocol.cells(entry, splits[entry.data].problem) for entry in entries]
+    cells = {cell.name: cell for plan in plans for seeds in plan for cell in seeds}
+    return list(cells.values()), splits
 
 
 def _reproduce(
@@ -84,24 +103,14 @@ def _reproduce(
     monitor: Monitor,
     jobs: int | None,
     scheduler: str | None,
-    estimate_only: bool,
 ) -> list[str]:
-    entries = [entry for each in experiments for entry in each.entries]
-    require_extra("matplotlib", "plot", "Drawing results.png")
-    if any(entry.method == "standard" for entry in entries):
-        require_extra("torch", "torch", "The standard Transformer")
-    sources = dict.fromkeys(entry.data for entry in entries)
-    splits = {data: _load(data, request.data_dir, monitor) for data in sources}
-    plans = [request.protocol.cells(entry, splits[entry.data].problem) for entry in entries]
-    cells = {cell.name: cell for plan in plans for seeds in plan for cell in seeds}
-    if estimate_only:
-        return [_estimate(list(cells.values()), splits, count_jobs(jobs))]
+    cells, splits = _plan(request, experiments, monitor)
     manifest = _manifest(request, splits)
     folders = {e.name: output.path / (e.name if request.name == "all" else "") for e in experiments}
     if output.finished:
         return _finished(list(folders.values()), manifest, monitor)
     with output.running(manifest) as checkpoints, open_workers(count_jobs(jobs), scheduler) as pool:
-        outcomes = _run(list(cells.values()), splits, request, pool, checkpoints, monitor)
+        outcomes = _run(cells, splits, request, pool, checkpoints, monitor)
         from tprog.experiments.plots import to_png
 
         about = {"settings": manifest, "hardware": describe_hardware(request.hardware, scheduler)}
