@@ -45,6 +45,21 @@ def test_learns_from_a_function_in_a_file(tmp_path):
     assert str(tmp_path) not in (tmp_path / "run" / "model.json").read_text()
 
 
+def test_what_was_checked_is_said_once(tmp_path):
+    shown = tprog("learn", "hist", "--max-length", 4, "--jobs", 1, "-o", tmp_path).stdout
+    assert shown.count("Verification: ") == shown.count(" are unchecked.") == 1
+
+
+def test_a_header_of_many_rules_still_ends_with_what_was_checked(tmp_path):
+    rules = tmp_path / "rules.txt"
+    rules.write_text("".join(f"word{number} -> praise\n" for number in range(170)))
+    file = tmp_path / "reviews.csv"
+    file.write_text("text,label\n" + "".join(f"{x},{y}\n" for x, y in reviews()))
+    shown = tprog("learn", file, "--rules", rules, "-o", tmp_path / "run").stdout
+    assert "lines more in" in shown
+    assert shown.count(" are unchecked.") == 1
+
+
 def test_learns_a_classifier_from_a_csv_file(tmp_path):
     file = tmp_path / "reviews.csv"
     file.write_text(

@@ -10,7 +10,6 @@ from tprog.api import Result
 from tprog.api.program import python_file
 from tprog.cli.display import print_code, print_scores, print_table, print_thresholds
 from tprog.export.python.blocks import PythonFile
-from tprog.program.claims import checks
 from tprog.program.describe import percent
 from tprog.support.terminal import printable
 
@@ -39,7 +38,7 @@ def print_summary(result: Result, folder: Path) -> None:
     if (confidence := metrics.confidence) is not UNSET:
         print_thresholds(to_builtins(confidence.rows), confidence.split)
         print()
-    remarks = [*map(_ran_or_not, metrics.learners), *about.notes, *checks(result.program)]
+    remarks = [*map(_ran_or_not, metrics.learners), *about.notes]
     if metrics.test and metrics.test.examples < _ROUGH_TEST and metrics.verified is None:
         tested = _counted(metrics.test.examples, "example", "examples")
         remarks.append(f"The test score is rough, since it rests on {tested}.")
@@ -71,10 +70,12 @@ def _counted(count: int, one: str, many: str) -> str:
 
 
 def _print_program(file: PythonFile, path: Path) -> None:
+    """The header is never cut, since nothing else says how far the program was checked."""
     lines = file.text().rstrip("\n").split("\n")
     if len(lines) > _WHOLE_PROGRAM:
         opening = replace(file, overview=file.overview[:_OVERVIEW])
-        shown = opening.through_logic().split("\n")[:_LOGIC]
+        most = max(_LOGIC, len(file.header.split("\n")))
+        shown = opening.through_logic().split("\n")[:most]
         lines = [
             *shown,
             "",
