@@ -97,6 +97,7 @@ def test_agrees_with_python_on_every_case(tmp_path):
 def test_offsets_count_characters_as_python_does(tmp_path):
     rng = random.Random(0)
     pieces = ["Ada", "𝐀da", "😀", "é", "e\u0301", "on", "İ", ".", " ", " ", "\n", "\u200b", "\x85"]
+    pieces += ["—", "❤\ufe0f", "\u200d", "\ufeff", ",", " , ", "Mr."]
     texts = ["😀 Ada 𝐀da.", *("".join(rng.choices(pieces, k=12)) for _ in range(60))]
     calls = [(name, text) for text in texts for name in ("entities", "tokenize")]
     programs = [NAMES.replace(tokenizer=name) for name in TOKENIZERS]

@@ -142,3 +142,33 @@ def test_the_file_opens_with_the_strongest_words_through_all_their_forms():
     assert leads == {"negative": [("bad", 3), ("awf*", 1)], "positive": [("fine", 5), ("good", 3)]}
     source = to_python(program)
     assert source.index("#   positive: fine good\n") < source.index("def run")
+
+
+@pytest.fixture(scope="module")
+def newswire():
+    """A tagger learned from tokens that hold only ASCII, as those of CoNLL do."""
+    rng = random.Random(0)
+    filler = ["".join(rng.choices("abcdefgh", k=4)) for _ in range(300)]
+    examples = []
+    for _ in range(80):
+        mark = rng.choice(['"', "'", "'s", "n't", ",", "U.N."])
+        tokens = [*rng.sample(filler, rng.randint(1, 12)), rng.choice(["Oslo", "Lima"]), mark, "."]
+        rng.shuffle(tokens)
+        examples.append((tokens, ["B-LOC" if t in ("Oslo", "Lima") else "O" for t in tokens]))
+    return tprog.learn(examples, jobs=1).program
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "we left “Oslo” for ‘Lima’.",
+        "we left 'Oslo' for **Lima**",
+        "\ufeffOslo\u200b and\r\nLima’s old town…",
+        "Oslo😀❤\ufe0f then—Lima",
+        "and , we left Oslo. then Lima, then the town.",
+    ],
+)
+def test_marks_that_the_data_never_showed_do_not_hide_an_entity(newswire, text):
+    spans = load(newswire)["entities"](text)
+    assert spans == newswire.entities(text)
+    assert [text[start:end] for start, end, _ in spans] == ["Oslo", "Lima"]

@@ -13,8 +13,11 @@ _SAMPLE = 2_000
 # Unicode's names for the scripts that put no spaces between words.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 # What data may part from the start and from the end of a word. Longer marks are tried first.
-_BEFORE = tuple('([{"“‘«¿¡@#$£€')
-_AFTER = ("...", "n't", "'s", "'re", "'ve", "'ll", "'m", "'d", "’s", *".,;:!?)]}%\"'”’»")
+_BEFORE = tuple("([{\"'“‘„«*¿¡@#$£€")
+_CLITICS = ("n't", "'s", "'S", "'re", "'ve", "'ll", "'m", "'d")
+_AFTER = ("...", *_CLITICS, *(each.replace("'", "’") for each in _CLITICS), *".,;:!?)]}%\"'”’“»*")
+# A curly quote is parted where a straight one is.
+_STRAIGHT = str.maketrans("“”„‘’", '"""' + "''")
 # A token such as "Mr." keeps its mark if it is at least this common, beside the bare word.
 _WHOLE_SHARE = 0.25
 _MOST_KEPT_WHOLE = 300
@@ -60,20 +63,24 @@ def for_raw_text(dataset: Dataset) -> Tokenizer:
 
 
 def marks_of(dataset: Dataset) -> Marks | None:
-    """For tagged prose that no tokeniser recovers: the marks that it mostly parts from words."""
+    """For tagged prose that no tokeniser recovers: the marks that it mostly parts from words.
+
+    A mark that the data never shows is parted too, since no word that bears it can be known.
+    """
     if dataset.kind != "tagging" or dataset.tokenizer != "whitespace":
         return None
     counts = Counter(itertools.chain.from_iterable(dataset.sequences))
     if not _is_prose(counts.keys()):
         return None
     marked = {token: count for token, count in counts.items() if not token.isalnum()}
-    words = {token: count for token, count in marked.items() if any(map(str.isalnum, token))}
+    straight = Counter(token.translate(_STRAIGHT) for token in Counter(marked).elements())
+    words = [token for token in straight if any(map(str.isalnum, token)) and token not in _AFTER]
 
     def parted(marks: Iterable[str], has: Callable[[str, str], bool]) -> tuple[str, ...]:
-        def attached(mark: str) -> int:
-            return sum(count for word, count in words.items() if word != mark and has(word, mark))
+        def is_parted(mark: str) -> bool:
+            return straight[mark] >= sum(straight[word] for word in words if has(word, mark))
 
-        return tuple(mark for mark in marks if counts[mark] and counts[mark] >= attached(mark))
+        return tuple(mark for mark in marks if is_parted(mark.translate(_STRAIGHT)))
 
     marks = Marks(parted(_BEFORE, str.startswith), parted(_AFTER, str.endswith), ())
 
@@ -85,7 +92,7 @@ def marks_of(dataset: Dataset) -> Marks | None:
 
     commonest_first = sorted(marked, key=lambda token: (-counts[token], token))
     whole = itertools.islice(filter(stays_whole, commonest_first), _MOST_KEPT_WHOLE)
-    return Marks(marks.before, marks.after, tuple(whole)) if marks.after else None
+    return Marks(marks.before, marks.after, tuple(whole))
 
 
 def _is_prose(vocabulary: Set[str]) -> bool:

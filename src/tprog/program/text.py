@@ -54,11 +54,16 @@ def split_marks(
     text: str, before: Sequence[str], after: Sequence[str], whole: Container[str]
 ) -> list[str]:
     """Split at spaces, and part these marks from the start and the end of each word."""
-    words = text.split()
-    if "." in words or "," in words:  # the text is split already
+    words = re.sub("[\u200b\u200e\u200f\ufeff]", " ", text).split()  # these are invisible
+    alone = words.count(".") + words.count(",")
+    joined = sum(word[-1] in ".," and word not in whole for word in words) - alone
+    if alone and alone >= joined:  # the text is split already
         return words
+    # Long dashes, ellipses, emoji and the like are tokens wherever they stand.
+    sign = "([–—…•©®™\u2190-\u2bff\U0001f000-\U0001faff][\u200d\ufe0f]*)"
+    spaced = " ".join(word if word in whole else re.sub(sign, r" \1 ", word) for word in words)
     tokens = []
-    for word in words:
+    for word in spaced.split():
         ending: list[str] = []
         for _ in range(10):  # no word has more marks around it
             first = [mark for mark in before if word.startswith(mark) and word != mark]

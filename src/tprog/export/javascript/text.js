@@ -5,6 +5,7 @@ const SPACE = /[\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205
 const SIGN = /([^\p{L}\p{M}\p{N}\u200c\u200d])/u;
 const LEADING_JOINERS = /^[\u200c\u200d]+/;
 const INVISIBLE = /^[\p{Cc}\p{Cf}]/u;
+const LONE_SIGN = /([–—…•©®™\u2190-\u2bff\u{1f000}-\u{1faff}][\u200d\ufe0f]*)/u;
 
 const splitWhitespace = (text) => text.split(SPACE).filter(Boolean);
 
@@ -14,9 +15,12 @@ const splitWords = (chunk) => chunk.split(SIGN)
   .filter((piece) => piece && !INVISIBLE.test(piece));
 
 function splitMarks(text, { before, after, whole }) {
-  const words = splitWhitespace(text);
-  if (words.includes(".") || words.includes(",")) return words; // the text is split already
-  return words.flatMap((word) => {
+  const words = splitWhitespace(text.replace(/[\u200b\u200e\u200f\ufeff]/g, " "));
+  const alone = words.filter((word) => word === "." || word === ",").length;
+  const joined = words.filter((word) => /[.,]$/.test(word) && !whole.includes(word)).length - alone;
+  if (alone && alone >= joined) return words; // the text is split already
+  const pieces = (word) => (whole.includes(word) ? word : word.split(LONE_SIGN).filter(Boolean));
+  return words.flatMap(pieces).flatMap((word) => {
     const start = [];
     const ending = [];
     while (start.length + ending.length < 10 && !whole.includes(word)) {
