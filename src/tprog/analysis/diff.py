@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from tprog.program import syntax as s
 from tprog.program.confidence import sure_answers
-from tprog.program.graph import inputs_of, shift_of
+from tprog.program.graph import inputs_of, masked_by, shift_of
 from tprog.program.program import Program
-from tprog.program.values import UNKNOWN, Label, Value, label_key
+from tprog.program.values import Label, Value, label_key
 
 _MOVED_VOTES = 20
 
@@ -121,9 +121,8 @@ def _meaning(name: str, program: Program) -> Hashable:
     variable = program.variable(name)
     if isinstance(variable, s.Token):
         return "token", variable.form
-    if isinstance(variable, s.Choose) and variable.then == UNKNOWN:  # it hides ignored words
-        shown = variable.otherwise
-        return _meaning(shown, program) if isinstance(shown, str) else name
+    if shown := masked_by(variable):
+        return _meaning(shown, program)
     if isinstance(variable, s.Attend) and (
         offset := shift_of(variable.selector, program.variables)
     ):

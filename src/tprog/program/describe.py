@@ -179,7 +179,8 @@ def _occurrences(pattern: s.Occurrences) -> str:
 
 def _form(form: str) -> str:
     end = "first" if form.startswith("prefix") else "last"
-    return _FORMS.get(form) or f"token's {end} {form[-1]} characters in lower case"
+    characters = "character" if form.endswith("1") else f"{form[-1]} characters"
+    return _FORMS.get(form) or f"token's {end} {characters} in lower case"
 
 
 def _operand(operand: Operand) -> str:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, assert_never, cast
 from msgspec.structs import replace
 
 from tprog.program import syntax as s
+from tprog.program.values import UNKNOWN
 
 C = TypeVar("C", bound=s.Construct)
 
@@ -103,6 +104,13 @@ def shift_of(selector: s.Selector, variables: Iterable[s.Variable]) -> int | Non
     if offset is None:
         return None
     return offset if s.covers(selector.span, offset) else None
+
+
+def masked_by(variable: s.Variable) -> str | None:
+    """The variable that this one repeats, except where it hides it, as for an ignored word."""
+    if not isinstance(variable, s.Choose) or variable.then != UNKNOWN:
+        return None
+    return variable.otherwise if isinstance(variable.otherwise, str) else None
 
 
 def votes_once(program: s.Parts) -> bool:

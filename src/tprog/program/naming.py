@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tprog.program import conditions
 from tprog.program import syntax as s
 from tprog.program.counters import as_counter
-from tprog.program.graph import inputs_of, position_offset, rename
+from tprog.program.graph import inputs_of, masked_by, position_offset, rename
 from tprog.program.idioms import MIRROR_IMAGE, Idioms, has_fixed_query
 from tprog.program.operators import OPERATORS
 from tprog.program.program import Program
@@ -102,6 +102,8 @@ class _Namer:
                 return self._formula(variable)
             case s.Choose(_, _, 1, -1) | s.Choose(_, _, -1, 1):
                 return ["step", f"{self._subject(variable.condition)}_step"]
+            case s.Choose() if shown := masked_by(variable):
+                return [f"heeded_{self._word(shown)}", "heeded"]
             case s.Choose(_, condition, then, _):
                 place = self._rules.place(condition) or f"if_{self._subject(condition)}"
                 noun = "bit" if self._word(then) == "is_1" else self._word(then)

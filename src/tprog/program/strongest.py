@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tprog.program import syntax as s
+from tprog.program.graph import masked_by
 from tprog.program.program import Program
 from tprog.program.text import Form, token_form
-from tprog.program.values import UNKNOWN, Label
+from tprog.program.values import Label
 
 Votes = tuple[tuple[int, int], ...]
 # The votes that each spelling casts, in one form of a token.
@@ -65,8 +66,7 @@ def _word_tables(program: Program) -> Iterator[WordTable]:
         if not isinstance(term, s.Weights) or len(term.inputs) > 1:
             continue
         read = program.variable(term.inputs[0])
-        if isinstance(read, s.Choose) and read.then == UNKNOWN and isinstance(read.otherwise, str):
-            read = program.variable(read.otherwise)  # a form that only ignored words lack
+        read = program.variable(masked_by(read) or read.name)
         rows = {key: votes for (key,), votes in term.rows if isinstance(key, str)}
         if isinstance(read, s.Token) and read.form != "shape":
             yield read.form, rows

@@ -85,7 +85,8 @@ def _function(node: ast.FunctionDef, lines: list[str]) -> Helper:
             at = part.lineno - first - 1
             body[at] = body[at].replace(f": {ast.unparse(part.annotation)}", "", 1)
     source = "\n".join([f"def {node.name}({ast.unparse(node.args)}):", *body])
-    return Helper(source, frozenset({node.name}), _names(ast.parse(source), ast.Load))
+    parameters = {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
+    return Helper(source, frozenset({node.name}), _names(ast.parse(source), ast.Load) - parameters)
 
 
 def _names(node: ast.AST, use: type[ast.expr_context]) -> frozenset[str]:

@@ -1,0 +1,61 @@
+"""Correcting a learned text program: rules, edits and retraining."""
+
+import itertools
+import random
+
+import pytest
+
+import tprog
+from tprog.program.syntax import Marks
+from tprog.support.errors import TprogError, TprogWarning
+
+RULES = ["ignore: thing", "small print -> ful"]
+
+
+def stems(count):
+    rng = random.Random(0)
+    return ["".join(rng.choices("abcdeghkmoprst", k=5)) for _ in range(count)]
+
+
+ENDINGS = [
+    (f"a {stem}{end}", end) for stem, end in zip(stems(300), itertools.cycle(["ing", "ful"]))
+]
+
+
+def learn(examples, **options):
+    return tprog.learn(examples, test="none", jobs=1, **options).program
+
+
+def file_of(program):
+    namespace = {"__name__": "program"}
+    exec(program.to_python(), namespace)
+    return namespace
+
+
+@pytest.fixture(scope="module")
+def corrected():
+    return learn(ENDINGS, rules=RULES, min_confidence=0.8)
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    rng = random.Random(0)
+    words = stems(300)
+    examples = []
+    for _ in range(120):
+        names = [word.title() for word in rng.sample(words[:30], rng.randint(1, 2))]
+        before = rng.sample(words[30:], rng.randint(0, 3))
+        tags = ["O"] * len(before) + ["B-PER", "I-PER"][: len(names)]
+        examples.append(([*before, *names, "left", "."], [*tags, "O", "O"]))
+    return learn(examples)
+
+
+def test_a_form_that_ignored_words_lack_keeps_its_name(corrected):
+    masks = [each for each in corrected.variables if isinstance(each, tprog.language.Choose)]
+    assert masks
+    assert [each.name for each in masks] == [f"heeded_{each.otherwise}" for each in masks]
+
+
+def test_the_file_holds_no_helper_that_it_never_calls(tagger):
+    tagger = tagger.replace(tokenizer="whitespace", marks=Marks(("(",), (".",), ()))
+    assert not {"before", "after"} & file_of(tagger).keys()
