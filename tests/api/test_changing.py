@@ -7,6 +7,7 @@ import pytest
 
 import tprog
 from tprog.program.syntax import Marks
+from tprog.program.values import START
 from tprog.support.errors import TprogError, TprogWarning
 
 RULES = ["ignore: thing", "small print -> ful"]
@@ -59,3 +60,19 @@ def test_a_form_that_ignored_words_lack_keeps_its_name(corrected):
 def test_the_file_holds_no_helper_that_it_never_calls(tagger):
     tagger = tagger.replace(tokenizer="whitespace", marks=Marks(("(",), (".",), ()))
     assert not {"before", "after"} & file_of(tagger).keys()
+
+
+def test_an_edit_keeps_the_rules_in_the_header_and_reads_through_a_mask(corrected):
+    mask = next(each.name for each in corrected.variables if each.name.startswith("heeded_suffix"))
+    edited = corrected.set_entry("readout", {mask: "zzzz"}, {"ing": 900})
+    assert edited.predict(["zzzz", "zzzz small print"]) == ["ing", "ful"]
+    assert all(f"# Rule: {rule}\n" in edited.to_python() for rule in RULES)
+
+
+def test_an_edited_tagger_still_gives_valid_tags(tagger):
+    first, second = (word.title() for word in stems(2))
+    assert tagger.predict([[first, second, "left"]]) == [["B-PER", "I-PER", "O"]]
+    edited = tagger.set_entry("readout", {"shape": "Xx", "previous_shape": START}, {"O": 900})
+    tags = file_of(edited)["run"]([first, second, "left"])
+    assert tags[0] == "O"
+    assert tags[1] != "I-PER"

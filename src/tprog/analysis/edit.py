@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from tprog.program import syntax as s
 from tprog.program.check import Type, infer_types, operand_type
-from tprog.program.graph import inputs_of
+from tprog.program.entities import tags_entities
+from tprog.program.graph import inputs_of, masked_by
 from tprog.program.naming import with_names
 from tprog.program.program import Program
 from tprog.program.text import token_form
@@ -20,6 +21,9 @@ Voting = TypeVar("Voting", s.Vote, s.Scores)
 READOUT = "readout"
 # How the names of tables of votes end in `program.py`.
 _PRINTED_VOTES = ("_VOTES", "BIAS")
+# How the notes begin that an edit keeps. Others may quote scores, which no longer hold.
+_LASTING_NOTES = ("Rule: ", "Edited after learning")
+_FOR_VOTES = f"set_entry({READOUT!r}, {{variable: value}}, {{label: weight}})"
 
 
 def lost_with(program: Program, name: str) -> set[str]:
@@ -98,6 +102,9 @@ def set_entry(program: P, name: str, key: Any, value: Any) -> P:
         match readout:
             case s.Scores():
                 readout = _set_votes(readout, program.labels, key, value, types)
+                if tag := _likeliest_tag(program, key):
+                    edited = _set_votes(tag, program.labels, key, value, types)
+                    variables[variables.index(tag)] = edited
             case s.Return(returned):
                 raise TprogError(f"The readout has no weights: it returns {returned}.")
             case s.Emit():
@@ -105,14 +112,38 @@ def set_entry(program: P, name: str, key: Any, value: Any) -> P:
             case _:
                 assert_never(readout)
     elif name not in types and str(name).upper().endswith(_PRINTED_VOTES):
-        raise TprogError(
-            f"{name} is only a name in program.py. Set votes with "
-            f"set_entry({READOUT!r}, {{variable: value}}, {{label: weight}})."
-        )
+        raise TprogError(f"{name} is only a name in program.py. Set votes with {_FOR_VOTES}.")
     else:
         variable = program.variable(name)
+        lists_words = isinstance(variable, s.WordClass) and program.tokenizer == "words"
+        if lists_words and isinstance(key, str) and value is not None:
+            _check_one_token(program, name, key)
         variables[variables.index(variable)] = _set(variable, key, value, types)
     return _edited(program, variables, readout, f"changed an entry of {name}")
+
+
+def _likeliest_tag(program: Program, key: Any) -> s.Vote | None:
+    """The vote from which a scan finds the open entity, if it can read the key.
+
+    It repeats the readout's votes, and must go on doing so, or an I- tag could follow an O.
+    """
+    variables = program.variables
+    votes = [variable for variable in variables if isinstance(variable, s.Vote)]
+    if not votes or not tags_entities(program):
+        return None
+    tag = votes[-1]
+    later = variables[variables.index(tag) :]
+    reads = set(key) if isinstance(key, Mapping) else {key}
+    is_scanned = any(isinstance(variable, s.Scan) for variable in later)
+    can_read = reads.isdisjoint(variable.name for variable in later)
+    return tag if is_scanned and can_read and tag.choices == program.labels else None
+
+
+def _check_one_token(program: Program, name: str, word: str) -> None:
+    if program.tokenize(word) != [word] and program.tokenizer != "symbols":
+        raise TprogError(
+            f"{name} is never {word!r}, which is not one token. For a phrase, learn with --rules."
+        )
 
 
 def _with_words(program: P, key: Mapping[str, Any]) -> tuple[P, dict[str, Any]]:
@@ -123,12 +154,11 @@ def _with_words(program: P, key: Mapping[str, Any]) -> tuple[P, dict[str, Any]]:
     variables = list(program.variables)
     for name, word in key.items():
         token = program.variable(name)
-        while isinstance(token, s.Attend):
-            token = program.variable(token.value)
+        while source := token.value if isinstance(token, s.Attend) else masked_by(token):
+            token = program.variable(source)
         if not isinstance(token, s.Token) or not isinstance(word, str) or word in token.vocabulary:
             continue
-        if program.tokenize(word) != [word] and program.tokenizer != "symbols":
-            raise TprogError(f"{name} is never {word!r}, which is not one token.")
+        _check_one_token(program, name, word)
         spelt[name] = token_form(word, token.form)
         at = program.variables.index(token)
         listed = cast(s.Token, variables[at]).vocabulary
@@ -138,9 +168,8 @@ def _with_words(program: P, key: Mapping[str, Any]) -> tuple[P, dict[str, Any]]:
 
 def _edited(program: P, variables: Sequence[s.Variable], readout: s.Readout, change: str) -> P:
     note = f"Edited after learning, and not scored since: {change}."
-    # Earlier notes may quote scores, which no longer hold.
-    edits = [each for each in program.provenance.notes if each.startswith("Edited after learning")]
-    notes = tuple(dict.fromkeys([*edits, note]))
+    kept = [each for each in program.provenance.notes if each.startswith(_LASTING_NOTES)]
+    notes = tuple(dict.fromkeys([*kept, note]))
     provenance = replace(program.provenance, accuracy={}, verified=None, checked=None, notes=notes)
     return program.replace(variables=variables, readout=readout, provenance=provenance)
 
@@ -179,7 +208,7 @@ def _set(variable: s.Variable, key: Any, value: Any, types: dict[str, Type]) -> 
             assert_never(variable)
     raise TprogError(
         f"{variable.name} has no entries to set. Choose a table, a scan, word classes, a vote, a "
-        f"head with a listed predicate, or {READOUT!r}."
+        f"head with a listed predicate, or {READOUT!r}. Set a word's votes with {_FOR_VOTES}."
     )
 
 
@@ -240,7 +269,7 @@ def _set_votes(
 
     if key == "bias":
         return replace(node, bias=changed(node.bias))
-    if not isinstance(key, str | Mapping):
+    if not isinstance(key, Mapping) and not (isinstance(key, str) and key in types):
         raise TprogError(f"The key must be 'bias', {{variable: value}} or a name, not {key!r}.")
     kind, reads = (s.Linear, {key}) if isinstance(key, str) else (s.Weights, set(key))
     terms = list(node.terms)
