@@ -76,3 +76,13 @@ def test_an_edited_tagger_still_gives_valid_tags(tagger):
     tags = file_of(edited)["run"]([first, second, "left"])
     assert tags[0] == "O"
     assert tags[1] != "I-PER"
+
+
+def test_retraining_keeps_the_threshold_unless_given_another(corrected):
+    assert file_of(learn(ENDINGS, init=corrected))["MIN_CONFIDENCE"] == 0.8
+    assert "MIN_CONFIDENCE" not in file_of(learn(ENDINGS, init=corrected, min_confidence=0))
+
+
+def test_rules_are_not_lost_in_silence():
+    with pytest.warns(TprogWarning, match="--rules had no effect: the program is a constant"):
+        learn(ENDINGS, rules=RULES, max_entries=3)

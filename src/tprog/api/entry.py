@@ -61,7 +61,7 @@ def learn(
         "scheduler": scheduler,
     }
     if isinstance(options["init"], Program):  # a person's corrections outlive retraining
-        for name in ("rules", "whole_words"):
+        for name in ("rules", "whole_words", "min_confidence"):
             if options.get(name) is None:
                 options[name] = options["init"].provenance.settings.get(name)
     settings = Settings(**stated(Settings, options), network=stated(Options, options))

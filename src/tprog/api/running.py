@@ -234,6 +234,9 @@ def _warn_of_skipped_stages(
     """Name the options that only served a stage which did not run, or did not win."""
     if settings.init is not None and problem.train.kind == "transduction":
         _warn_unused(["init"], "a transducer is always learned afresh", monitor)
+    if any(settings.rules or ()) and not metrics.variables:
+        why = "the program is a constant, since none that follows them was better or small enough"
+        _warn_unused(["rules"], why, monitor)
     if settings.method in NETWORK_METHODS or monitor.stopped_by:
         return
     if metrics.stage != "text":
