@@ -8,7 +8,7 @@ import pytest
 import tprog
 from tprog.program.syntax import Marks
 from tprog.program.values import START
-from tprog.support.errors import TprogError, TprogWarning
+from tprog.support.errors import TprogWarning
 
 RULES = ["ignore: thing", "small print -> ful"]
 
@@ -86,3 +86,9 @@ def test_retraining_keeps_the_threshold_unless_given_another(corrected):
 def test_rules_are_not_lost_in_silence():
     with pytest.warns(TprogWarning, match="--rules had no effect: the program is a constant"):
         learn(ENDINGS, rules=RULES, max_entries=3)
+
+
+def test_the_file_refuses_a_text_in_place_of_its_tokens(corrected, tagger):
+    for program, name in itertools.product([corrected, tagger], ["run", "probabilities"]):
+        with pytest.raises(TypeError, match=r"such as tokenize\(text\)"):
+            file_of(program)[name]("small print")

@@ -133,6 +133,9 @@ def _run(scope: Scope, body: list[Step]) -> Function:
 def _checks(scope: Scope) -> list[Step]:
     program = scope.program
     checks: list[Code] = []
+    if _reads_words(program):  # a text would be read letter by letter, and get a wrong answer
+        remedy = "give a list of tokens, such as tokenize(text)"
+        checks += ["if isinstance(tokens, str):", f'{INDENT}raise TypeError("{remedy}")']
     limit = program.max_length
     if limit is not None and not program.windowed:
         message = f'f"{too_long(limit, "{len(tokens)}")}"'
@@ -140,6 +143,12 @@ def _checks(scope: Scope) -> list[Step]:
         checks += [f"if len(tokens) > {limit}:", refusal]
     checks += _warning(scope)
     return [Step(block(checks), is_check=True)] if checks else []
+
+
+def _reads_words(program: Program) -> bool:
+    forms = {v.form for v in program.variables if isinstance(v, s.Token | s.WordClass)}
+    is_spaced = program.tokenizer in ("words", "whitespace")
+    return is_spaced and program.provenance.alphabet is None and bool(forms - {"exact"})
 
 
 def _warning(scope: Scope) -> list[Code]:
