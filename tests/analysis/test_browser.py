@@ -266,6 +266,20 @@ def test_a_search_shows_the_votes_of_every_form_of_a_word(open_report):
     assert "No vote is listed for zzz" in page.inner_text("#word-votes")
 
 
+def test_a_search_shows_a_phrase_for_its_own_words_only(open_report):
+    program = router()[0]
+    phrase = s.Occurrences("lunch_abroad", "word", (("lunch", "abroad"),), at_end=True)
+    terms = (*program.readout.terms, s.Weights.of("lunch_abroad", {1: (0, 0, 900)}))
+    page = open_report(
+        program.replace(variables=(*program.variables, phrase), readout=s.Scores((0, 0, 0), terms))
+    )
+    page.fill("#word-search", "Lunch")
+    assert "+900 travel" in page.inner_text("#word-votes")
+    assert "+900" not in "".join(page.locator("#word-votes .total").all_inner_texts())
+    page.fill("#word-search", "paying")
+    assert "lunch_abroad" not in page.inner_text("#word-votes")
+
+
 def test_entities_are_marked_on_their_words(open_report):
     tokens = ["see", "Ada", "Byron", "go"]
     page = open_report(*with_results(NAMES, [tokens], [[None, "B-PER", "B-PER", "O"]]))

@@ -15,12 +15,16 @@ function formsOf(word, machine, described) {
   const column = columns.findIndex(({ token }) => !isMarker(token));
   const forms = new Map();
   const isOwn = (name) => forms.get(name)?.isCopy === false;
-  machine.program.variables.forEach(({ name, type, value }, i) => {
+  machine.program.variables.forEach(({ name, type, value, input, pieces, at_end: atEnd }, i) => {
     const isPointwise = ["table", "number", "intervals", "formula", "choose"].includes(type);
     if (type === "token" || type === "wordclass" || (isPointwise && described[i].reads.every(isOwn))) {
       forms.set(name, { value: values.get(name)[column], isCopy: false });
     } else if (type === "attend" && forms.has(value)) {
       forms.set(name, { value: forms.get(value).value, isCopy: true });
+    } else if (type === "occurrences" && atEnd && forms.has(input)) {
+      // A phrase, as of a rule, can be found only with the words that spell it.
+      const isPart = pieces.flat().map(decode).includes(forms.get(input).value);
+      forms.set(name, { value: isPart ? 1 : undefined, isCopy: true });
     }
   });
   return forms;
