@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 from support.command import metrics, refusal, reviews, tprog
 from support.written import NAMES, SENTIMENT
 
@@ -66,3 +67,22 @@ def test_export_writes_javascript(old):
 def test_diff_refuses_programs_of_two_kinds(old, tmp_path):
     Program._of(NAMES).save(tmp_path / "new")
     assert "cannot be compared" in refusal("diff", old, tmp_path / "new", "sort")
+
+
+def test_diff_shows_a_taggers_changes_on_their_words(tmp_path):
+    program = Program._of(NAMES)
+    program.save(tmp_path / "old")
+    program.set_entry("guess", {"shape": "0"}, {"name": 5}).save(tmp_path / "new")
+    data = tmp_path / "rows.conll"
+    data.write_text("we O\nall O\nset O\nout O\nat O\n7 O\nto O\nsee O\nAda B-PER\n")
+    shown = tprog("diff", tmp_path / "old", tmp_path / "new", data).stdout
+    assert "O      O    B-PER  all set out at [7] to see Ada\n" in shown
+
+
+def test_diff_does_not_list_a_rule_that_only_follows_the_scale(old, tmp_path):
+    ruled = load(old).set_entry("readout", {"word": "refund"}, {"negative": 100_000})
+    ruled.save(old)
+    ruled.replace(readout=replace(ruled.readout, scale=3)).save(tmp_path / "new")
+    shown = tprog("diff", old, tmp_path / "new", write_rows(tmp_path / "rows.csv", ROWS)).stdout
+    assert "mood = happy" in shown
+    assert "refund" not in shown

@@ -13,6 +13,8 @@ from tprog.program.program import Program
 from tprog.program.values import Label, Value, label_key
 
 _MOVED_VOTES = 20
+# Past these log-odds a vote decides, as a rule does, and its size says nothing more.
+_DECISIVE = 100
 
 # What a table reads, the values of that, and the label's key.
 _Vote = tuple[tuple[Hashable, ...], tuple[Value, ...], Any]
@@ -107,13 +109,18 @@ def moved_votes(old: Program, new: Program) -> list[MovedVote]:
         for program in (old, new)
         for name in inputs_of(program.readout)
     }
-    moves = {vote: abs(after.get(vote, 0) - before.get(vote, 0)) for vote in before | after}
+    moves = {vote: _move(before.get(vote, 0), after.get(vote, 0)) for vote in before | after}
     moved = []
     for vote in heapq.nlargest(_MOVED_VOTES, filter(moves.get, moves), key=moves.__getitem__):
         meanings, values, (_, label) = vote
         inputs = tuple(names[meaning] for meaning in meanings)
         moved.append(MovedVote(inputs, values, label, before.get(vote, 0.0), after.get(vote, 0.0)))
     return moved
+
+
+def _move(old: float, new: float) -> float:
+    old, new = (max(-_DECISIVE, min(weight, _DECISIVE)) for weight in (old, new))
+    return abs(new - old)
 
 
 def _meaning(name: str, program: Program) -> Hashable:

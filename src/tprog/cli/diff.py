@@ -1,5 +1,7 @@
 """`tprog diff`."""
 
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from tprog.api import Program
 
 _LISTED = 20
+# How many tokens are shown on either side of those whose tags changed.
+_CONTEXT = 4
 _HEADINGS = {"broken": "Broken", "mended": "Mended", "other": "Changed otherwise"}
 
 
@@ -52,14 +56,36 @@ def diff(
 
 
 def _print_changes(changes: list["Change"], program: "Program") -> None:
+    listed = changes[:_LISTED]
+    if program.kind == "tagging" and program.provenance.alphabet is None:
+        listed = [stretch for change in listed for stretch in _stretches(change)]
     gap = gap_of(program)
     rows = (
         [spaced(cell, gap) for cell in (c.expected, or_unsure(c.old), or_unsure(c.new), c.tokens)]
-        for c in changes[:_LISTED]
+        for c in listed
     )
     print_table(["right", "old", "new", "input"], rows, left=4)
     if len(changes) > _LISTED:
         print(f"... and {len(changes) - _LISTED:,} more, which --json lists.")
+
+
+def _stretches(change: "Change") -> Iterator["Change"]:
+    """Each run of words whose tags changed, in brackets among its neighbours."""
+    from msgspec.structs import replace
+
+    tokens = change.tokens
+    runs = itertools.groupby(range(len(tokens)), lambda at: change.old[at] != change.new[at])
+    for places in (list(run) for has_changed, run in runs if has_changed):
+        run = slice(places[0], places[-1] + 1)
+        before = tokens[: run.start][-_CONTEXT:]
+        after = tokens[run.stop :][:_CONTEXT]
+        yield replace(
+            change,
+            tokens=[*before, f"[{' '.join(tokens[run])}]", *after],
+            expected=change.expected[run],
+            old=change.old[run],
+            new=change.new[run],
+        )
 
 
 def _vote_row(vote: "MovedVote") -> list[object]:
