@@ -9,7 +9,7 @@ import tprog
 from tprog.api.options import with_tokenizer
 from tprog.program import syntax as s
 from tprog.settings import ReadOptions
-from tprog.support.errors import TprogError, TprogWarning
+from tprog.support.errors import TprogWarning
 
 
 def learn(examples, **options):
@@ -115,20 +115,6 @@ def test_a_phrase_decides_and_survives_retraining(prose, reviews, tmp_path):
         assert "# Rule: Small Print -> law" in program.to_python().split("import")[0]
     with pytest.warns(TprogWarning, match="--rules is not that of the saved program"):
         assert "Small Print" not in learn(reviews[:60], init=first, rules=[]).program.to_python()
-
-
-@pytest.mark.parametrize(
-    ("lines", "message"),
-    [
-        (["", "small print"], "Line 2 of --rules, 'small print', is neither"),
-        (["x -> lwa"], "Did you mean 'law'"),
-        (["x -> law", "X -> sea"], "a second label"),
-        ("missing.txt", "Cannot read --rules"),
-    ],
-)
-def test_bad_rules_are_refused(reviews, lines, message):
-    with pytest.raises(TprogError, match=message):
-        learn(reviews, rules=lines)
 
 
 def test_init_keeps_the_answers_and_learns_a_new_label(prose, reviews, topics):

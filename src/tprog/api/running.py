@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from tprog.analysis.metrics import Metrics, read_metrics
 from tprog.api.folder import RESULT_FILES, model_checksum
 from tprog.api.program import Program
 from tprog.api.result import Result, read_result
+from tprog.api.rules import plain_rules, read_rules
 from tprog.data.builtin.functions import names_spec
 from tprog.data.builtin.published import NETWORKS
 from tprog.data.dataset import Problem
@@ -68,7 +69,11 @@ def run(
     with nullcontext() if output is None else output.claimed():
         if isinstance(settings.vectors, str):
             check_vectors(settings.vectors)
+        typed = _typed_rules(settings)
         splits, lesson = _load_or_teach(sources, read, settings, monitor)
+        if typed:
+            rules = plain_rules(*typed, splits.problem, monitor)
+            settings = msgspec.structs.replace(settings, rules=rules)
         job = _Job(
             splits=splits,
             lesson=lesson,
@@ -127,6 +132,14 @@ class _Job:
         )
         evidence = _evidence(program, self.splits, metrics)
         return Result(program, metrics.to_dict(), evidence)
+
+
+def _typed_rules(settings: Settings) -> tuple[str, Sequence[str]] | None:
+    """None for those that --init carries over: they are plain already, and keep their meaning."""
+    saved = settings.init.provenance.settings if isinstance(settings.init, Program) else {}
+    if settings.rules is None or settings.rules == tuple(saved.get("rules", ())):
+        return None
+    return read_rules(settings.rules)
 
 
 def _load_or_teach(
@@ -234,7 +247,7 @@ def _warn_of_skipped_stages(
     """Name the options that only served a stage which did not run, or did not win."""
     if settings.init is not None and problem.train.kind == "transduction":
         _warn_unused(["init"], "a transducer is always learned afresh", monitor)
-    if any(settings.rules or ()) and not metrics.variables:
+    if settings.rules and not metrics.variables:
         why = "the program is a constant, since none that follows them was better or small enough"
         _warn_unused(["rules"], why, monitor)
     if settings.method in NETWORK_METHODS or monitor.stopped_by:

@@ -239,7 +239,7 @@ def _cross_validation(chosen: Scored) -> HeldOut | None:
 def _text_notes(chosen: Scored, stages: Stages) -> list[str]:
     if not chosen.program.variables:
         return []
-    notes = [f"Rule: {line}" for line in stages.settings.rules or () if line]
+    notes = [f"Rule: {line}" for line in stages.settings.rules or ()]
     if stages.settings.init is not None and stages.why_not_update is None:
         notes.append(
             "It goes on from a saved program. Its scores are too high if that one learned from "

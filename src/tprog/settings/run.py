@@ -64,34 +64,15 @@ class _SavedProgram(ValueType):
 class _Texts(ValueType):
     metavar = "FILE"
 
+    def __init__(self, noun: str) -> None:
+        self.noun = noun
+
     def complaint(self, value: Any) -> str | None:
         if isinstance(value, str):
             return None
         if isinstance(value, tuple) and all(isinstance(text, str) for text in value):
             return None
-        return "takes a file, or from Python a list of texts."
-
-
-class _Rules(ValueType):
-    """A file is read at once, into its lines. A comment becomes an empty one."""
-
-    metavar = "FILE"
-
-    def convert(self, value: Any) -> Any:
-        value = super().convert(value)
-        if isinstance(value, str):
-            try:
-                value = tuple(Path(value).read_text(encoding="utf-8-sig").splitlines())
-            except (OSError, UnicodeError) as error:
-                raise TprogError(f"Cannot read --rules {value} as UTF-8 text: {error}.") from error
-        if self.complaint(value):
-            return value
-        return tuple("" if line.lstrip().startswith("# ") else line.strip() for line in value)
-
-    def complaint(self, value: Any) -> str | None:
-        if isinstance(value, tuple) and all(isinstance(line, str) for line in value):
-            return None
-        return "takes a file, or from Python a list of its lines."
+        return f"takes a file, or from Python a list of {self.noun}."
 
 
 class _Teacher(ValueType):
@@ -107,7 +88,10 @@ class _Teacher(ValueType):
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """`network` holds the fields of the network's `Options` that were given."""
+    """`network` holds the fields of the network's `Options` that were given.
+
+    Once the data is read, `rules` is replaced by plain lines, which learners and the record get.
+    """
 
     method: Annotated[
         str,
@@ -140,8 +124,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         Program | Start | None, Option(_SavedProgram(), LEARNING, "Start from this saved program.")
     ] = None
     rules: Annotated[
-        tuple[str, ...] | None,
-        Option(_Rules(), LEARNING, "Lines of 'ignore: WORD ...' and 'PHRASE -> LABEL'."),
+        str | tuple[str, ...] | None,
+        Option(_Texts("its lines"), LEARNING, "Lines of 'ignore: WORD ...' and 'PHRASE -> LABEL'."),
     ] = None
     whole_words: Annotated[
         bool | None, Option(Switch(), LEARNING, "Let no prefix or suffix vote.")
@@ -152,7 +136,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     ] = None
     unlabelled: Annotated[
         str | tuple[str, ...] | None,
-        Option(_Texts(), LEARNING, "Texts for the teacher to label.", recorded=False),
+        Option(_Texts("texts"), LEARNING, "Texts for the teacher to label.", recorded=False),
     ] = None
     network: dict[str, Any] = field(default_factory=dict)
     time: Annotated[
@@ -208,8 +192,6 @@ class Settings(Struct, frozen=True, kw_only=True):
             record["class_weight"] = {str(label): float(weight) for label, weight in weights}
         if self.vectors is not None:
             record["vectors"] = Path(self.vectors).name if isinstance(self.vectors, str) else None
-        if self.rules is not None:
-            record["rules"] = [line for line in self.rules if line]
         if self.teacher is not None:
             record["teacher"] = _teacher_name(self.teacher)
         if self.init is not None:

@@ -1,4 +1,8 @@
-"""A person's corrections: words to ignore, and phrases that decide the label."""
+"""A person's corrections: words to ignore, and phrases that decide the label.
+
+These are the plain lines that a program saves, in which every sign stands for itself. Their meaning
+must never change, since --init reads them again. `api/rules.py` makes them from what was typed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +11,10 @@ from typing import Self
 from tprog.data.dataset import Problem
 from tprog.data.labels import brief, label_text
 from tprog.program.text import TOKENIZERS
-from tprog.support.errors import TprogError, did_you_mean
+from tprog.support.errors import TprogError
 
-_IGNORE = "ignore:"
-_MEANS = "->"
+IGNORE = "ignore:"
+MEANS = "->"
 
 
 @dataclass(frozen=True)
@@ -23,29 +27,20 @@ class Rules:
     @classmethod
     def of(cls, lines: Sequence[str], problem: Problem) -> Self:
         split = TOKENIZERS[problem.train.tokenizer]
+        is_classifier = problem.train.kind == "classification"
+        labels = list(map(label_text, problem.labels)) if is_classifier else []
         ignored: list[str] = []
         phrases: dict[tuple[str, ...], int] = {}
-        for number, line in enumerate(lines, 1):
-            where = f"Line {number} of --rules, {brief(line)},"
-            phrase, _, label = (part.strip() for part in line.rpartition(_MEANS))
-            if not line:
-                continue
-            if line.lower().startswith(_IGNORE):
-                words = line[len(_IGNORE) :].lower().split()
+        for line in lines:
+            phrase, _, label = (part.strip() for part in line.rpartition(MEANS))
+            if line.lower().startswith(IGNORE):
+                words = line[len(IGNORE) :].lower().split()
                 ignored += (token for word in words for token in split(word))
-            elif not (phrase and label):
-                raise TprogError(f"{where} is neither 'ignore: WORD ...' nor 'PHRASE -> LABEL'.")
+            elif label_text(label) in labels:
+                phrases[tuple(split(phrase.lower()))] = labels.index(label_text(label))
             else:
-                index = _label_index(label, problem, where)
-                if phrases.setdefault(tuple(split(phrase.lower())), index) != index:
-                    raise TprogError(f"{where} gives its phrase a second label. Keep one.")
+                raise TprogError(
+                    f"The saved rule {brief(line)} names no class of this data. "
+                    "Give --rules a file without it."
+                )
         return cls(tuple(dict.fromkeys(ignored)), tuple(phrases.items()))
-
-
-def _label_index(label: str, problem: Problem, where: str) -> int:
-    if problem.train.kind != "classification":
-        raise TprogError(f"{where} gives a phrase a label, but a tagger takes only 'ignore:'.")
-    spelt = list(map(label_text, problem.labels))
-    if label_text(label) not in spelt:
-        raise TprogError(f"{where} names no label of the data. {did_you_mean(label, spelt)}")
-    return spelt.index(label_text(label))
