@@ -80,6 +80,8 @@ def test_test_texts_are_never_taught_and_score_the_teacher(prose):
         ({"teacher": len, "unlabelled": ["a b"]}, "only 1 new"),
         ({"teacher": lambda text: 1, "unlabelled": framed("ab")}, "every text the label 1"),
         ({"teacher": lambda text: 1 / 0, "unlabelled": ["a b"]}, "'a b'.*ZeroDivisionError"),
+        ({"teacher": str.split, "unlabelled": ["a b"]}, r"one label or None for 'a b', but \['a',"),
+        ({"teacher": lambda text: 0.7, "unlabelled": ["a b"]}, "one label or None .* but 0.7"),
         (
             {"teacher": len, "unlabelled": ["a b"], "test": [("x y", "no"), ("y z", "yes")]},
             r"labels \[3\], but the data has \['no', 'yes'\]",

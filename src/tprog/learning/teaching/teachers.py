@@ -103,10 +103,16 @@ def _call_each(
     for text in texts:
         try:
             with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
-                answer = as_label(function(text))
+                returned = function(text)
         except (Exception, SystemExit) as error:
             raise TprogError(
                 f"On {brief(text)} the teacher failed with {describe_error(error)}"
+            ) from error
+        try:
+            answer = as_label(returned)
+        except TprogError as error:
+            raise TprogError(
+                f"The teacher must return one label or None for {brief(text)}, but {error}"
             ) from error
         if labels and answer is not None:
             if _spelling(answer) not in own:
