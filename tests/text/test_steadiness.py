@@ -126,6 +126,13 @@ def test_init_keeps_the_answers_and_learns_a_new_label(prose, reviews, topics):
     assert answers(program, [["orbit"]]) == ["air"]
 
 
+def test_init_warns_only_when_the_data_has_outgrown_the_program(reviews, topics, recwarn):
+    learn(reviews, init=topics.program)
+    assert not [each for each in recwarn if "--init" in str(each.message)]
+    with pytest.warns(TprogWarning, match="from 30 examples, and there are now 240"):
+        learn(reviews, init=learn(reviews[:30]).program)
+
+
 def test_a_tagger_gives_only_valid_tags_and_holds_each_table_once(prose, tmp_path):
     result = learn(prose.sentences(150))
     rng = random.Random(0)

@@ -35,6 +35,8 @@ _FINISHING_SECONDS_PER_TOKEN = 1e-4
 _FINISHING_OVERRUN = 0.5
 # The improved network, as `auto` trains it.
 _AUTO_NETWORK = {"method": "tp", "count_categories": True, "restarts": 2, "steps": 2_000}
+# On so many times its examples, a mended program is some points less accurate than a fresh one.
+_OUTGROWN = 1.5
 # The checkpoint of the test inputs that a learner asked about.
 _REVEALED = "revealed"
 
@@ -192,6 +194,7 @@ class Stages:
             from tprog.learners.text.learn import learn
 
             if isinstance(self.settings.init, Program) and self.why_not_update is None:
+                self._warn_if_outgrown(self.settings.init)
                 context = Context(start=[self.settings.init])
             else:
                 context = Context(
@@ -203,6 +206,16 @@ class Stages:
         candidates = self.checkpoints.once("text", list[Candidate], work, self.monitor)
         constant = constant_program(self.problem, self.settings.class_weight)
         self.shortlist.add("text", candidates, constant)
+
+    def _warn_if_outgrown(self, start: Program) -> None:
+        problem = self.problem
+        before = start.provenance.examples
+        now = len(problem.train) + (0 if problem.is_unsplit else len(problem.valid))
+        if before and now >= _OUTGROWN * before:
+            self.monitor.warn(
+                f"The program of --init learned from {before:,} examples, and there are now "
+                f"{now:,}. It is only mended, so a run without --init is likely more accurate."
+            )
 
     def _rate_to_beat(self) -> float | None:
         """None if the text learner is wanted for more than accuracy, such as its smaller sizes."""
