@@ -33,6 +33,17 @@ def test_learn_shows_thresholds_and_saves_one(tmp_path):
     assert "\nMIN_CONFIDENCE = 0.85\n" in (tmp_path / "run" / "program.py").read_text()
 
 
+def test_learn_shows_a_taggers_thresholds_unasked(tmp_path):
+    sentences = (text.split() for text, _ in reviews())
+    data = tmp_path / "moods.conll"
+    lines = (
+        ["\n", *(f"{w} {'B-X' if len(w) > 4 else 'O'}\n" for w in words)] for words in sentences
+    )
+    data.write_text("".join(map("".join, lines)))
+    shown = tprog("learn", data, "--jobs", 1, "-o", tmp_path / "run").stdout
+    assert "tokens answered  of those, right" in shown
+
+
 def test_predict_and_eval_take_a_threshold(old, tmp_path):
     careful = ("--min-confidence", 0.7)
     assert tprog("predict", old, "bad", "meh", *careful).stdout == "negative\nunsure\n"

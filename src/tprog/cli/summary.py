@@ -36,7 +36,8 @@ def print_summary(result: Result, folder: Path) -> None:
     print_scores({name: to_builtins(scores) for name, scores in splits.items() if scores})
     print()
     if (confidence := metrics.confidence) is not UNSET:
-        print_thresholds(to_builtins(confidence.rows), confidence.split)
+        unit = " tokens" if result.program.kind == "tagging" else ""
+        print_thresholds(to_builtins(confidence.rows), confidence.split + unit)
         print()
     remarks = [*map(_ran_or_not, metrics.learners), *about.notes]
     if metrics.test and metrics.test.examples < _ROUGH_TEST and metrics.verified is None:

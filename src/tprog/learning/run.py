@@ -123,8 +123,7 @@ def _with_threshold(program: Program, stages: Stages) -> Program:
 def _thresholds(program: Program, chosen: Scored, test: Dataset | None) -> Thresholds | None:
     """On validation, which is for choosing, unless the program then learned from that too."""
     least = min_confidence(program)
-    votes_on_inputs = program.kind == "classification" and terms_of(program.readout)
-    if not least and not votes_on_inputs:
+    if not least and not terms_of(program.readout):
         return None
     levels = sorted({*THRESHOLDS, least})
     problem = chosen.problem
