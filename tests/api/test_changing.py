@@ -78,6 +78,12 @@ def test_an_edited_tagger_still_gives_valid_tags(tagger):
     assert tags[1] != "I-PER"
 
 
+def test_an_edit_of_a_taggers_bias_moves_both_votes_alike(tagger):
+    at = tagger.labels.index("I-PER")
+    edited = tagger.set_entry("readout", "bias", {"I-PER": tagger.readout.bias[at] + 1})
+    assert edited.variable("tag").bias[at] == tagger.variable("tag").bias[at] + 1
+
+
 def test_retraining_keeps_the_threshold_unless_given_another(corrected):
     assert file_of(learn(ENDINGS, init=corrected))["MIN_CONFIDENCE"] == 0.8
     assert "MIN_CONFIDENCE" not in file_of(learn(ENDINGS, init=corrected, min_confidence=0))

@@ -101,10 +101,14 @@ def set_entry(program: P, name: str, key: Any, value: Any) -> P:
     if name == READOUT and name not in types:
         match readout:
             case s.Scores():
+                before = readout.bias
                 readout = _set_votes(readout, program.labels, key, value, types)
                 if tag := _likeliest_tag(program, key):
                     edited = _set_votes(tag, program.labels, key, value, types)
-                    variables[variables.index(tag)] = edited
+                    # Only the readout's bias forbids I- tags, so the two keep their distance.
+                    biases = zip(tag.bias, before, readout.bias, strict=True)
+                    bias = tuple(own + new - old for own, old, new in biases)
+                    variables[variables.index(tag)] = replace(edited, bias=bias)
             case s.Return(returned):
                 raise TprogError(f"The readout has no weights: it returns {returned}.")
             case s.Emit():
