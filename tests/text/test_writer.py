@@ -9,7 +9,7 @@ from tprog.data.dataset import Dataset, Problem
 from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.embedding import Embedding
 from tprog.learners.text.features import Design
-from tprog.learners.text.linear import Fitter
+from tprog.learners.text.linear import Fitter, Regularisation
 from tprog.learners.text.pruning import Pruned, prune, word_rows
 from tprog.learners.text.quantise import quantise
 from tprog.learners.text.templates import candidate_groups
@@ -47,7 +47,7 @@ def test_scores_equal_the_tables(kind, tokens, items):
     for group in candidate_groups(corpus):
         design = design.extended(group)
     fitter = Fitter(np.ones(len(corpus.targets)), Embedding.none(corpus), 0, 1, Monitor())
-    model = fitter.fit(design, corpus.train, 3.0).with_stakes()
+    model = fitter.fit(design, corpus.train, Regularisation(3.0)).with_stakes()
 
     tables = quantise(prune(model, items, fitter) if items else Pruned(model, 1e-4), fitter)
     weights = tables.own.copy()

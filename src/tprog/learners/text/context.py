@@ -7,7 +7,7 @@ import numpy as np
 
 from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.features import Design
-from tprog.learners.text.linear import Fitter, Model
+from tprog.learners.text.linear import Fitter, Model, Regularisation
 from tprog.learners.text.pruning import prune
 from tprog.learners.text.spans import (
     OUTSIDE,
@@ -21,7 +21,7 @@ from tprog.learners.text.trials import CrossValidation, Trial
 from tprog.learners.text.tuning import Setting, improves
 
 _FOLDS = 3
-_STRENGTH = 0.1
+_REGULARISATION = Regularisation(strength=0.1)
 # Scores on unseen text fall short of the margin; unscaled, guesses would be used to make that up.
 _BOOST = np.float32(1.25)
 _ITEMS_PER_LABEL = 25
@@ -47,7 +47,8 @@ def fit_context(
     folds = corpus.training_folds(_FOLDS)
     scores = setting.models[0].scores(np.arange(len(corpus.targets)))
     for fold in range(_FOLDS):
-        guesser = fitter.fit(setting.design, Trial.of(corpus, folds, fold).fit, setting.strength)
+        examples = Trial.of(corpus, folds, fold).fit
+        guesser = fitter.fit(setting.design, examples, setting.regularisation)
         if monitor.should_stop():
             return None
         unseen = np.flatnonzero(folds[corpus.sequence_of_example] == fold)
@@ -93,7 +94,7 @@ def _second_votes(
     """For each trial, votes to add to `scores`."""
     models = []
     for trial in validation.trials:
-        model = fitter.fit(design, trial.fit, _STRENGTH, head_start=scores * _BOOST)
+        model = fitter.fit(design, trial.fit, _REGULARISATION, head_start=scores * _BOOST)
         model = prune(model, _ITEMS_PER_LABEL * design.corpus.label_count, fitter).model
         models.append(replace(model, weights=model.weights / _BOOST, head_start=scores))
     return models

@@ -79,7 +79,7 @@ def _candidates(
     refitted = None
     if len(corpus.scored) > len(corpus.train) and not monitor.should_stop():
         monitor.stage("Refitting on training and validation data", len(best.path))
-        model = fitter.fit(setting.design, corpus.scored, setting.strength)
+        model = fitter.fit(setting.design, corpus.scored, setting.regularisation)
         refitted = remake(best, model, fitter, wanted_size)
 
     def candidate(size: Shrunk) -> Candidate:

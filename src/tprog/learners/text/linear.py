@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,18 @@ _TOLERANCE = 3e-3
 # Weights visited between two looks at the monitor.
 _SLICE = 20_000_000
 _NOTHING = np.zeros((0, 0), np.float32)
+
+
+@dataclass(frozen=True)
+class Regularisation:
+    """`strength` is the C of an SVM on TF-IDF vectors: the higher, the closer the fit.
+
+    An SVM learns nothing from the examples that it finds easy, though they may be all that is known
+    of a rare word. So weights can start from those of naive Bayes, at a size of `bayes` margins.
+    """
+
+    strength: float = 1.0
+    bayes: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -84,27 +97,29 @@ class Fitter:
         self,
         design: Design,
         examples: np.ndarray,
-        strength: float,
+        regularisation: Regularisation,
         head_start: np.ndarray = _NOTHING,
         moves_bias: bool = True,
     ) -> Model:
-        """`strength` is the C of an SVM on TF-IDF vectors: the higher, the closer the fit."""
         corpus = design.corpus
-        variance, margins, usage = prior_of(design, examples, self.costs)
+        prior = prior_of(design, examples, self.costs, regularisation.bayes)
         if not moves_bias:
-            variance[0] = 0
-        weights = np.zeros((len(variance), corpus.label_count), np.float32)
+            prior.variance[0] = 0
+        weights = prior.mean
+        margins = prior.margins
+        usage = prior.usage
+        strengths = regularisation.strength * self.costs * corpus.clarity
         model = Model(
             design,
             examples,
-            features=np.arange(len(variance)),
+            features=np.arange(len(weights)),
             counts=design.counts,
             head_start=head_start,
             # A text that left the teacher in doubt need lead by less, and falling short costs less.
             margins=margins * corpus.clarity,
-            softness=(margins**2 / (strength * self.costs * corpus.clarity)).astype(np.float32),
+            softness=(margins**2 / strengths).astype(np.float32),
             duals=np.zeros((len(margins), corpus.label_count), np.float32),
-            variance=variance,
+            variance=prior.variance,
             usage=usage,
             weights=weights,
         )
@@ -119,12 +134,15 @@ class Fitter:
                 usage[span] += unseen
         return model
 
-    def fit_each(self, design: Design, sets: Sequence[np.ndarray], strength: float) -> list[Model]:
+    def fit_each(
+        self, design: Design, sets: Sequence[np.ndarray], regularisation: Regularisation
+    ) -> list[Model]:
         """A model for each set of examples."""
+        fit = partial(self.fit, design, regularisation=regularisation)
         if self.jobs <= 1 or len(sets) == 1:
-            return [self.fit(design, examples, strength) for examples in sets]
+            return list(map(fit, sets))
         with ThreadPoolExecutor(self.jobs) as pool:
-            return list(pool.map(lambda examples: self.fit(design, examples, strength), sets))
+            return list(pool.map(fit, sets))
 
     def refit(self, model: Model, weights: np.ndarray, free: np.ndarray) -> Model:
         """Go on fitting from other `weights`, moving only the bias and the `free` ones."""

@@ -1,10 +1,12 @@
-"""What counts alone say about features: how far each may move, and how much each will matter."""
+"""What counts alone say about features: where each starts, how far it may move, and its stakes."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from tprog.learners.text.features import Design, Template
+from tprog.learners.text.features import Atom, Design, Template
 
 _BIAS_VARIANCE = 0.1
 # A text without a known word gets the bias alone, which should then decide little.
@@ -26,6 +28,11 @@ _RARE_LABEL_POWER = 0.35
 # With so many examples of each label, a feature's one-sidedness is half believed.
 _EXAMPLES_FOR_TRUST = 50
 _ONE_SIDEDNESS_POWER = 0.75
+# Naive Bayes adds so many occurrences of a feature for each label.
+_SMOOTHING = 0.3
+# It takes features to be independent, but a phrase or an affix repeats much of its words' evidence.
+_OVERLAP = 0.4
+_ENOUGH_TO_SCALE = 2_000
 # As in Good-Turing smoothing, new text has a feature this many times less than the old text did.
 _DISCOUNT = 0.6
 # The share of what that takes from seen words that goes to words known only from their vectors.
@@ -36,13 +43,21 @@ _USAGE_POWER = 0.6
 _LEAST_DOUBT = 0.02
 
 
-def prior_of(
-    design: Design, examples: np.ndarray, costs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each feature's variance, each example's margin, and each feature's expected usage.
+@dataclass(frozen=True)
+class Prior:
+    """Each weight's mean, each feature's variance and expected usage, and each example's margin."""
 
-    This is TF-IDF turned inside out, so that the weights apply to plain counts: rare and
-    one-sided features may move further, and long examples must lead by more.
+    mean: np.ndarray
+    variance: np.ndarray
+    usage: np.ndarray
+    margins: np.ndarray
+
+
+def prior_of(design: Design, examples: np.ndarray, costs: np.ndarray, bayes: float) -> Prior:
+    """TF-IDF turned inside out, so that the weights apply to plain counts.
+
+    Rare and one-sided features may move further, and long examples must lead by more. The mean is
+    the weights of naive Bayes, scaled so that a typical example leads by `bayes` margins.
     """
     corpus = design.corpus
     counts = design.counts
@@ -78,7 +93,32 @@ def prior_of(
         margins *= (sizes.mean() / sizes)[corpus.targets] ** _RARE_LABEL_POWER
     usage = _with_values(fitted, np.square(fitted.data)).T @ costs[examples].astype(np.float32)
     usage *= 1 - _DISCOUNT / occurrences.clip(1)
-    return variance.astype(np.float32), margins.astype(np.float32), usage
+    mean = np.zeros((len(variance), corpus.label_count), np.float32)
+    if bayes:
+        mean[by_label.col, by_label.row] = _naive_bayes(design, by_label, variance)
+        mean[0] = 0
+        mean *= bayes / _typical_lead(mean, fitted, targets)
+    return Prior(mean, variance.astype(np.float32), usage, margins.astype(np.float32))
+
+
+def _naive_bayes(design: Design, by_label: sparse.coo_array, variance: np.ndarray) -> np.ndarray:
+    """For each entry of `by_label`, log odds against a label that never had the feature."""
+    word = (Atom(design.corpus.word_form),)
+    trust = design.for_each_feature(lambda template: 1 if template == word else _OVERLAP)
+    trust *= np.sqrt(variance)
+    totals = by_label.sum(axis=1)
+    smoothing = _SMOOTHING * totals / totals.mean()
+    return trust[by_label.col] * np.log1p(by_label.data / smoothing[by_label.row])
+
+
+def _typical_lead(weights: np.ndarray, counts: sparse.csr_array, targets: np.ndarray) -> float:
+    """How far apart the right label and the best wrong one are, on average."""
+    step = 1 + len(targets) // _ENOUGH_TO_SCALE
+    scores = counts[::step] @ weights
+    right = np.arange(len(scores)), targets[::step]
+    own = scores[right]
+    scores[right] = 0
+    return float(np.abs(own - scores.max(axis=1)).mean()) or 1.0
 
 
 def _trust_if_scarce(design: Design) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Choosing features and regularisation on held-out examples."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from tprog.learners.text.features import Design
-from tprog.learners.text.linear import Fitter, Model
+from tprog.learners.text.linear import Fitter, Model, Regularisation
 from tprog.learners.text.templates import candidate_groups
 from tprog.learners.text.trials import CrossValidation, Verdict
 
@@ -20,6 +21,7 @@ _STRENGTH_STEP = 3.0
 _SCARCE_STRENGTH_A_LABEL = 0.5
 _MOST_SCARCE_STRENGTH = 4.0
 _MAX_STRENGTH_STEPS = 3
+_BAYES_STEPS = 0.15, 0.3, 0.55
 # Tuning does not catch up with a rival from so many times its errors, and so many more.
 _HOPELESS_FACTOR = 3
 _HOPELESS_ERRORS = 20
@@ -27,10 +29,10 @@ _HOPELESS_ERRORS = 20
 
 @dataclass(frozen=True)
 class Setting:
-    """A design and a strength, with the model that they gave in each trial."""
+    """A design and its regularisation, with the model that they gave in each trial."""
 
     design: Design
-    strength: float
+    regularisation: Regularisation
     models: list[Model]
     verdict: Verdict
 
@@ -40,7 +42,7 @@ def is_hopeless(rival_error_rate: float, validation: CrossValidation, fitter: Fi
     corpus = validation.corpus
     trial = validation.trials[0]
     design = reduce(Design.extended, candidate_groups(corpus), Design(corpus, ()))
-    guesses = fitter.fit(design, trial.fit, 1.0).scores(trial.held).argmax(axis=1)
+    guesses = fitter.fit(design, trial.fit, Regularisation()).scores(trial.held).argmax(axis=1)
     errors = np.count_nonzero(guesses != corpus.targets[trial.held])
     return int(errors) > _HOPELESS_FACTOR * rival_error_rate * len(trial.held) + _HOPELESS_ERRORS
 
@@ -48,11 +50,11 @@ def is_hopeless(rival_error_rate: float, validation: CrossValidation, fitter: Fi
 def first_setting(validation: CrossValidation, fitter: Fitter) -> Setting:
     corpus = validation.corpus
     first, *others = candidate_groups(corpus)
-    fitter.monitor.stage("Choosing features", len(others) + 2 + _MAX_STRENGTH_STEPS)
+    fitter.monitor.stage("Choosing features", len(others) + 2 + _MAX_STRENGTH_STEPS + len(_BAYES_STEPS))
     strength = 1.0
     if corpus.is_scarce:
         strength = min(_SCARCE_STRENGTH_A_LABEL * corpus.label_count, _MOST_SCARCE_STRENGTH)
-    return _attempt(Design(corpus, ()).extended(first), strength, validation, fitter)
+    return _attempt(Design(corpus, ()).extended(first), Regularisation(strength), validation, fitter)
 
 
 def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
@@ -61,7 +63,7 @@ def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
     for number, group in enumerate(candidate_groups(validation.corpus)[1:]):
         if monitor.should_stop():
             return best
-        wider = _attempt(best.design.extended(group), best.strength, validation, fitter)
+        wider = _attempt(best.design.extended(group), best.regularisation, validation, fitter)
         if number == 0 and validation.is_noisy(best.verdict.loss):
             is_better = not improves(best.verdict, wider.verdict, _SCARCE_ALLOWANCE)
         else:
@@ -70,17 +72,29 @@ def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
             best = wider
     if validation.is_noisy(best.verdict.loss):
         return best
-    start = best
+    if validation.corpus.votes_once:
+        steps = (replace(best.regularisation, bayes=bayes) for bayes in _BAYES_STEPS)
+        best = _walk(best, steps, validation, fitter)
+    start = best.regularisation
     for factor in (_STRENGTH_STEP, 1 / _STRENGTH_STEP):
-        for _ in range(_MAX_STRENGTH_STEPS):
-            if monitor.should_stop():
-                return best
-            other = _attempt(best.design, best.strength * factor, validation, fitter)
-            if monitor.should_stop() or not improves(other.verdict, best.verdict, 0):
-                break
-            best = other
-        if best is not start:
+        strengths = (start.strength * factor**n for n in range(1, _MAX_STRENGTH_STEPS + 1))
+        best = _walk(best, (replace(start, strength=s) for s in strengths), validation, fitter)
+        if best.regularisation != start:
             break
+    return best
+
+
+def _walk(
+    best: Setting, steps: Iterable[Regularisation], validation: CrossValidation, fitter: Fitter
+) -> Setting:
+    """Take the steps in turn, for as long as each improves on the last."""
+    for step in steps:
+        if fitter.monitor.should_stop():
+            break
+        other = _attempt(best.design, step, validation, fitter)
+        if fitter.monitor.should_stop() or not improves(other.verdict, best.verdict, 0):
+            break
+        best = other
     return best
 
 
@@ -90,11 +104,11 @@ def improves(new: Verdict, old: Verdict, share: float) -> bool:
 
 
 def _attempt(
-    design: Design, strength: float, validation: CrossValidation, fitter: Fitter
+    design: Design, regularisation: Regularisation, validation: CrossValidation, fitter: Fitter
 ) -> Setting:
-    models = fitter.fit_each(design, [trial.fit for trial in validation.trials], strength)
+    models = fitter.fit_each(design, [trial.fit for trial in validation.trials], regularisation)
     scores = [
         model.scores(trial.held) for model, trial in zip(models, validation.trials, strict=True)
     ]
     fitter.monitor.advance()
-    return Setting(design, strength, models, validation.verdict(scores))
+    return Setting(design, regularisation, models, validation.verdict(scores))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from tprog.learners.base import Candidate
 from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.features import Atom, Design
-from tprog.learners.text.linear import Fitter
+from tprog.learners.text.linear import Fitter, Regularisation
 from tprog.learners.text.pruning import centred
 from tprog.learners.text.writer import NAMED
 from tprog.program import syntax as s
@@ -19,7 +19,6 @@ from tprog.program.values import label_key
 _MARGIN = 1.0
 # However wrong an example is, it pulls no harder than one that is off by so many logits.
 _MOST_BEHIND = 12.0
-_STRENGTH = 1.0
 # A smaller change, in logits, is not worth an entry.
 _LEAST_CHANGE = 0.15
 
@@ -35,7 +34,7 @@ def update(start: Program, corpus: EncodedText, fitter: Fitter) -> Candidate:
     fitter.monitor.stage("Mending the saved program", 2)
 
     def mended(examples: np.ndarray) -> Program:
-        model = fitter.fit(design, examples, _STRENGTH, head_start, moves_bias=False)
+        model = fitter.fit(design, examples, Regularisation(), head_start, moves_bias=False)
         fitter.monitor.advance()
         return _with_votes(start, corpus, centred(model.weights[1:]) * _MARGIN)
 
