@@ -17,7 +17,7 @@ _CLASSES_PER_VOTE = 16
 # With fewer classes the cost can rise by chance, so a rise does not end the search.
 _STEADY_COUNT = 16
 # k-means sees about this many words; the others then join the nearest class.
-_SAMPLE = 3_000
+_SAMPLE = 10_000
 _ITERATIONS = 8
 
 

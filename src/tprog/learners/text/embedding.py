@@ -9,13 +9,15 @@ from scipy import sparse
 
 from tprog.learners.text.corpus import EncodedText
 from tprog.learners.text.features import Atom, make_block
+from tprog.learners.text.zones import Zone
 from tprog.program.text import shape_of
 
 # The prior variance of the dense features, where an example's own features have 1: of all of a
-# text's words, of those in its opening, and of the word at each offset from a tagged token.
+# text's words, and of the word at each offset from a tagged token.
 _TEXT_FREEDOM = 0.2
-_OPENING_FREEDOM = 0.2
 _TAGGER_FREEDOM = {-2: 0.04, -1: 0.08, 0: 0.3, 1: 0.08, 2: 0.04}
+# How much further a word's vector may move its vote in a zone than its vote anywhere.
+_ZONE_BOOSTS: dict[Zone | None, float] = {None: 1, "opening": 1.5, "key_phrase": 6}
 # Vector files list common words first. Zipf's law is flat for about this many of them.
 _ZIPF_SHIFT = 100
 # A word of a shape that settles its own tag may still tell its neighbours'.
@@ -56,22 +58,23 @@ class Embedding:
         word = Atom(corpus.word_form)
         if corpus.tagging:
             offsets = [at for at in _TAGGER_FREEDOM if at <= 0 or not corpus.problem.causal]
-            freedom = {word.moved(at): _TAGGER_FREEDOM[at] for at in offsets}
+            atoms = tuple(map(word.moved, offsets))
             slots = np.stack([corpus.shifted(word.source, at) for at in offsets], axis=1)
             vectors = table
+            energy = _energy(vectors, slots[corpus.train])
+            freedom = np.array([_TAGGER_FREEDOM[at] for at in offsets]) / energy
         else:
-            freedom = {word: _TEXT_FREEDOM, Atom(word.source, opening=True): _OPENING_FREEDOM}
-            bags = sparse.vstack([make_block(corpus, (atom,)).counts for atom in freedom])
-            slots = np.arange(bags.shape[0]).reshape(len(freedom), -1).T
+            atoms = tuple(Atom(word.source, zone=zone) for zone in _ZONE_BOOSTS)
+            bags = sparse.vstack([make_block(corpus, (atom,)).counts for atom in atoms])
+            slots = np.arange(bags.shape[0]).reshape(len(atoms), -1).T
             vectors = bags @ table
-        energy = np.einsum("ij,ij->i", vectors, vectors)[slots[corpus.train]].mean(axis=0)
-        shares = (np.array(list(freedom.values())) / energy.clip(1)).astype(np.float32)
+            energy = _energy(vectors, slots[corpus.train])[0]
+            freedom = np.array(list(_ZONE_BOOSTS.values())) * _TEXT_FREEDOM / energy
         commonness = np.where(listed, 1 / (rows + 1 + _ZIPF_SHIFT), 0)
         if corpus.tagging:
             commonness[listed] *= _impurity_of_shapes(corpus, [words[i] for i in rows[listed]])
-        return cls(
-            table[1:], commonness[1:], tuple(freedom), shares, slots.astype(np.int32), vectors
-        )
+        freedom = freedom.astype(np.float32)
+        return cls(table[1:], commonness[1:], atoms, freedom, slots.astype(np.int32), vectors)
 
     def only(self, atoms: Container[Atom]) -> Self:
         """Without the slots of other atoms, whose words have no weights to fold them into."""
@@ -82,6 +85,11 @@ class Embedding:
             freedom=self.freedom[kept],
             slots=self.slots.take(kept, axis=1),
         )
+
+
+def _energy(vectors: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """The mean squared length of the vectors in each slot, and at least 1."""
+    return np.einsum("ij,ij->i", vectors, vectors)[slots].mean(axis=0).clip(1)
 
 
 def _impurity_of_shapes(corpus: EncodedText, words: Sequence[str]) -> np.ndarray:

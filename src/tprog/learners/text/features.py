@@ -9,10 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from tprog.learners.text.corpus import EncodedText, Source
+from tprog.learners.text.zones import Zone, in_zone
 from tprog.program.text import Form
 
-# The first few words of a text often say what it is about.
-OPENING = 6
 # A form with no more values than this is listed in a plain table, without word classes.
 _SMALL_LEXICON = 100
 # Features times labels in one block. Past it, the rarest combinations are left out.
@@ -20,11 +19,11 @@ _MAX_CELLS = 4_000_000
 
 
 class Atom(NamedTuple):
-    """What `source` gives at the token `offset` places further on, or only in the opening."""
+    """What `source` gives at the token `offset` places further on, perhaps only in a `zone`."""
 
     source: Source
     offset: int = 0
-    opening: bool = False
+    zone: Zone | None = None
 
     def moved(self, by: int) -> "Atom":
         return self._replace(offset=self.offset + by)
@@ -119,8 +118,8 @@ def make_block(corpus: EncodedText, template: Template) -> Block:
     listed = features >= 0
     for atom, column in zip(template, columns, strict=True):
         listed &= ~corpus.is_ignored(atom.source, column)
-    if template[0].opening:
-        listed &= corpus.positions <= OPENING
+    if zone := template[0].zone:
+        listed &= in_zone(corpus, zone)
     # A classifier looks ahead only for the end: elsewhere it would repeat another template.
     if template[-1].offset > 0 and not corpus.tagging:
         listed &= columns[-1] == 0

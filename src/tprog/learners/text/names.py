@@ -9,6 +9,7 @@ from tprog.learners.text.features import Atom
 
 # A word read at offset -1 votes on the label of the token after it.
 _WHOSE = {0: "", -1: "next ", 1: "previous ", -2: "after next ", 2: "before previous "}
+_WHERE = {"opening": "early ", "key_phrase": "key "}
 
 
 def name_classes(
@@ -19,7 +20,7 @@ def name_classes(
     They come label by label, the strongest first.
     """
     spelt = [label if label[:1].isalpha() else f"label {label}" for label in labels]
-    whose = ["early " if atom.opening else _WHOSE[atom.offset] for atom in atoms]
+    whose = [_WHERE[atom.zone] if atom.zone else _WHOSE[atom.offset] for atom in atoms]
 
     def strongest(number: int) -> list[tuple[int, int, int]]:
         """(slot, label, weight), with a vote for a label ahead of a like one against."""

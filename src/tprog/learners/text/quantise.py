@@ -11,7 +11,7 @@ from tprog.program.text import Form
 
 # A margin is worth at least this many votes, and more where an example adds up many roundings.
 _LEAST_UNIT = 40
-_UNIT_PER_ROUNDING = 8
+_UNIT_PER_ROUNDING = 16
 # With fewer examples of each label, even a word's weak votes are much of what is known.
 _FEW_A_LABEL = 10
 _DISCOUNT_IF_FEW = 0.1

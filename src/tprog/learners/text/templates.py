@@ -33,10 +33,12 @@ def _word_classifier(word: Source) -> list[Group]:
     return [
         _at(word, 0),
         _runs(word, 2, -1),
-        [(Atom(word, opening=True),)],
-        [(Atom("position", opening=True), Atom(word))],
+        [(Atom(word, zone="opening"),)],
+        [(Atom(word, zone="key_phrase"),)],
+        [(Atom("position", zone="opening"), Atom(word))],
         _at("prefix4", 0),
-        [(Atom("position", opening=True), Atom("shape")), (Atom(word, -1), Atom("shape"))],
+        [(Atom("position", zone="opening"), Atom("shape")), (Atom(word, -1), Atom("shape"))],
+        [(Atom("shape", -1), Atom(word))],
         _at("shape", 0),
         _at("suffix3", 0),
         _runs(word, 3, -2),
@@ -49,7 +51,7 @@ def _scarce_word_classifier(word: Source) -> list[Group]:
     return [
         _at(word, 0),
         [*_runs(word, 2, -1), *affixes],
-        [(Atom(word, opening=True),), (Atom("position", opening=True), Atom(word))],
+        [(Atom(word, zone="opening"),), (Atom("position", zone="opening"), Atom(word))],
         _at("shape", 0),
     ]
 

@@ -1,6 +1,5 @@
 """Choosing features and regularisation on held-out examples."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -14,14 +13,19 @@ from tprog.learners.text.trials import CrossValidation, Verdict
 # More features must remove this share of the loss, and this much of it, to pay for their lines.
 _WORTHWHILE = 0.005
 _NOTICEABLE = 2e-4
+# A change must gain so many standard errors. Pruning undoes much of a wrong one, so few will do.
+_SURE = 0.5
 # Where comparisons are noisy, the first group stays unless it adds this share.
 _SCARCE_ALLOWANCE = 0.05
-_STRENGTH_STEP = 3.0
+_STRENGTH_STEP = 2.0
 # The strength on scarce data, for each label and at most: the more labels, the closer the best fit.
 _SCARCE_STRENGTH_A_LABEL = 0.5
 _MOST_SCARCE_STRENGTH = 4.0
-_MAX_STRENGTH_STEPS = 3
-_BAYES_STEPS = 0.15, 0.3, 0.55
+_MAX_STRENGTH_STEPS = 4
+# The sizes of naive Bayes to try. It starts in use unless a label is rare, which it would overrate.
+_BAYES = 0.0, 0.15, 0.3, 0.55
+_USUAL_BAYES = 0.3
+_ENOUGH_FOR_BAYES = 30
 # Tuning does not catch up with a rival from so many times its errors, and so many more.
 _HOPELESS_FACTOR = 3
 _HOPELESS_ERRORS = 20
@@ -50,15 +54,18 @@ def is_hopeless(rival_error_rate: float, validation: CrossValidation, fitter: Fi
 def first_setting(validation: CrossValidation, fitter: Fitter) -> Setting:
     corpus = validation.corpus
     first, *others = candidate_groups(corpus)
-    fitter.monitor.stage("Choosing features", len(others) + 2 + _MAX_STRENGTH_STEPS + len(_BAYES_STEPS))
+    fitter.monitor.stage("Choosing features", len(others) + 2 + _MAX_STRENGTH_STEPS + len(_BAYES) // 2)
     strength = 1.0
     if corpus.is_scarce:
         strength = min(_SCARCE_STRENGTH_A_LABEL * corpus.label_count, _MOST_SCARCE_STRENGTH)
-    return _attempt(Design(corpus, ()).extended(first), Regularisation(strength), validation, fitter)
+    rarest = np.bincount(corpus.targets[corpus.train], minlength=corpus.label_count).min()
+    bayes = _USUAL_BAYES if corpus.votes_once and rarest >= _ENOUGH_FOR_BAYES else 0
+    design = Design(corpus, ()).extended(first)
+    return _attempt(design, Regularisation(strength, bayes), validation, fitter)
 
 
 def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
-    """Add each group of features that helps, then walk the strength up or down."""
+    """Add each group of features that helps, then walk the regularisation up or down."""
     monitor = fitter.monitor
     for number, group in enumerate(candidate_groups(validation.corpus)[1:]):
         if monitor.should_stop():
@@ -73,34 +80,37 @@ def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
     if validation.is_noisy(best.verdict.loss):
         return best
     if validation.corpus.votes_once:
-        steps = (replace(best.regularisation, bayes=bayes) for bayes in _BAYES_STEPS)
-        best = _walk(best, steps, validation, fitter)
-    start = best.regularisation
-    for factor in (_STRENGTH_STEP, 1 / _STRENGTH_STEP):
-        strengths = (start.strength * factor**n for n in range(1, _MAX_STRENGTH_STEPS + 1))
-        best = _walk(best, (replace(start, strength=s) for s in strengths), validation, fitter)
-        if best.regularisation != start:
-            break
-    return best
+        now = best.regularisation
+        ladder = [replace(now, bayes=bayes) for bayes in _BAYES]
+        best = _climb(best, ladder, validation, fitter)
+    now = best.regularisation
+    powers = range(-_MAX_STRENGTH_STEPS, _MAX_STRENGTH_STEPS + 1)
+    ladder = [replace(now, strength=now.strength * _STRENGTH_STEP**power) for power in powers]
+    return _climb(best, ladder, validation, fitter)
 
 
-def _walk(
-    best: Setting, steps: Iterable[Regularisation], validation: CrossValidation, fitter: Fitter
+def _climb(
+    start: Setting, ladder: list[Regularisation], validation: CrossValidation, fitter: Fitter
 ) -> Setting:
-    """Take the steps in turn, for as long as each improves on the last."""
-    for step in steps:
-        if fitter.monitor.should_stop():
+    """From the rung of `start`, go up for as long as each step improves, or else down."""
+    rung = ladder.index(start.regularisation)
+    best = start
+    for steps in (ladder[rung + 1 :], reversed(ladder[:rung])):
+        for step in steps:
+            if fitter.monitor.should_stop():
+                return best
+            other = _attempt(best.design, step, validation, fitter)
+            if fitter.monitor.should_stop() or not improves(other.verdict, best.verdict, 0):
+                break
+            best = other
+        if best is not start:
             break
-        other = _attempt(best.design, step, validation, fitter)
-        if fitter.monitor.should_stop() or not improves(other.verdict, best.verdict, 0):
-            break
-        best = other
     return best
 
 
 def improves(new: Verdict, old: Verdict, share: float) -> bool:
     """Whether the loss falls by `share` of itself, and by more than chance would often give."""
-    return old.loss - new.loss > max(share * old.loss, _NOTICEABLE, new.doubt(old))
+    return old.loss - new.loss > max(share * old.loss, _NOTICEABLE, _SURE * new.doubt(old))
 
 
 def _attempt(

@@ -8,12 +8,13 @@ import numpy as np
 
 from tprog.learners.text.context import guess_handicaps
 from tprog.learners.text.corpus import LAST_POSITION, EncodedText, Source
-from tprog.learners.text.features import OPENING, Atom, Template
+from tprog.learners.text.features import Atom, Template
 from tprog.learners.text.linear import Model
 from tprog.learners.text.names import name_classes, unused
 from tprog.learners.text.pruning import word_rows
 from tprog.learners.text.quantise import Tables, rounded
 from tprog.learners.text.spans import OUTSIDE, entity_type, inside_tags
+from tprog.learners.text.zones import Zone, zone_variables
 from tprog.program import syntax as s
 from tprog.program.program import Program, Provenance
 from tprog.program.text import Form
@@ -22,6 +23,7 @@ from tprog.program.values import START, UNKNOWN, Symbol, Value
 # Variables whose purpose says more than a name for what they compute would.
 NAMED = (
     *("tag", "entity", "role", "same_entity", "is_open", "open_entity"),
+    *("stop_word", "is_stop_word", "key_phrase"),
     *("rule_word", "ignorable", "ignored"),
 )
 _POSITION = "position"
@@ -102,6 +104,7 @@ class _Writer:
         self._listed: dict[Source, dict[Value, None]] = {}
         self._phrases: dict[Template, _Phrases] = {}
         self._parts: dict[tuple[Template, s.Key], tuple[str, Value]] = {}
+        self._inside: dict[Zone, Value] = {}
 
     def add_phrases(self) -> tuple[s.Term, ...]:
         """The votes of the rules' phrases."""
@@ -213,11 +216,12 @@ class _Writer:
         return (left, right), (first, second)
 
     def _alone(self, atom: Atom, name: str, value: Value) -> tuple[tuple[str, ...], s.Key]:
-        if not atom.opening:
+        if not atom.zone:
             return (name,), (value,)
-        self.variables.setdefault(_POSITION, s.Position(_POSITION))
-        self.variables.setdefault("opening", s.Formula("opening", _POSITION, "<=", OPENING))
-        return ("opening", name), (1, value)
+        if atom.zone not in self._inside:
+            variables, self._inside[atom.zone] = zone_variables(self.corpus, atom.zone)
+            self.variables |= {variable.name: variable for variable in variables}
+        return (atom.zone, name), (self._inside[atom.zone], value)
 
     def _part(self, template: Template, values: s.Key) -> tuple[str, Value]:
         """One variable, and the value that it takes just where the atoms have these values."""
