@@ -124,6 +124,10 @@ class EncodedText:
         return np.arange(len(self.ids), dtype=np.int32) if self.tagging else self.sequence_of_token
 
     @cached_property
+    def is_training_token(self) -> np.ndarray:
+        return self.sequence_of_token < len(self.problem.train)
+
+    @cached_property
     def positions(self) -> np.ndarray:
         starts = np.cumsum(self.lengths) - self.lengths
         return np.arange(1, len(self.ids) + 1) - starts[self.sequence_of_token]

@@ -47,9 +47,7 @@ def learn(
     with threadpool_limits(1):
         counts = np.bincount(corpus.targets[corpus.train], minlength=corpus.label_count)
         costs = label_costs(problem.labels, counts, settings.class_weight)[corpus.targets]
-        embedding = Embedding.none(corpus)
-        if vectors:
-            embedding = Embedding.of(corpus, vectors.words, vectors.matrix)
+        embedding = Embedding.of(corpus, vectors)
         fitter = Fitter(costs, embedding, settings.seed, settings.job_count, monitor)
         if context.start:
             return [update(context.start[0], corpus, fitter)]

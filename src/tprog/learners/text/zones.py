@@ -58,9 +58,8 @@ def _is_stop_word(corpus: EncodedText) -> np.ndarray:
     """For each value of the column of words in lower case. Ignored words are stop words too."""
     column = corpus.column("lower")
     size = len(column.values)
-    in_training = corpus.sequence_of_token < len(corpus.problem.train)
     cells = corpus.sequence_of_token.astype(np.int64) * size + column.ids
-    texts = np.bincount(np.unique(cells[in_training]) % size, minlength=size)
+    texts = np.bincount(np.unique(cells[corpus.is_training_token]) % size, minlength=size)
     is_common = texts >= _STOP_SHARE * len(corpus.problem.train)
     is_mark = column.is_punctuation & (texts > 0)
     return is_common | is_mark | corpus.is_ignored("lower", np.arange(size))
