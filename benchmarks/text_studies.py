@@ -4,6 +4,7 @@ import argparse
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from statistics import mean
 from typing import Any
 
@@ -14,6 +15,7 @@ import tprog
 from tprog.data.dataset import Dataset, Problem
 from tprog.data.labels import count_labels
 from tprog.data.scores import headline, score
+from tprog.learning.teaching.fragments import labelled_fragments
 from tprog.learning.teaching.teachers import labeller, open_model
 from tprog.support.monitor import Monitor
 
@@ -63,7 +65,10 @@ def small(name: str, arguments: argparse.Namespace) -> list[str]:
 
 
 def taught(name: str, arguments: argparse.Namespace) -> list[str]:
-    """The training texts go unlabelled. The peer learns from the same teacher's answers."""
+    """The training texts go unlabelled. The peer learns from the same teacher's answers.
+
+    A finished model is also asked about fragments, so the peer learns without and with those.
+    """
     train, test = train_and_test(name, arguments)
     train = train.take(range(len(train))[: arguments.texts])
     few = None
@@ -84,8 +89,12 @@ def taught(name: str, arguments: argparse.Namespace) -> list[str]:
     row = [name, percent(test, told.targets), percent(test, answers), percent(told, answers)]
     if not arguments.peers:
         return [*row, ""]
-    lesson = replace(train, targets=label(train.sequences))
-    return [*row, percent(told, peer_answers(lesson, test))]
+    lessons = [replace(train, targets=label(train.sequences))]
+    if name in FINISHED:
+        fragments = labelled_fragments(train.sequences, label, labels)
+        parts, targets = zip(*chain(*fragments.values()), strict=True)
+        lessons.append(lessons[0] + replace(train, sequences=parts, targets=targets))
+    return [*row, " and ".join(percent(told, peer_answers(each, test)) for each in lessons)]
 
 
 def updated(name: str, arguments: argparse.Namespace) -> list[str]:

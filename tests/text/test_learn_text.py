@@ -136,6 +136,52 @@ def test_vectors_carry_votes_in_the_opening_too(prose):
     assert accuracy(found.best, list(texts(200, slice(30, 40)))) >= 0.8
 
 
+def test_the_first_words_that_are_not_stop_words_vote_again(prose):
+    """Every text has words of all topics. The first tells the label, wherever it stands."""
+    rng = random.Random(0)
+    stops = prose.filler[:4]
+    rare = {topic: [w + end for w in ws for end in "abcd"] for topic, ws in prose.topics.items()}
+
+    def texts(count):
+        for _ in range(count):
+            order = rng.sample(list(rare), len(rare))
+            tokens = []
+            for topic in order:
+                tokens += [*rng.choices(stops, k=rng.randint(1, 9)), rng.choice(rare[topic])]
+            yield tokens, order[0]
+
+    program = learned(list(texts(3_400))).best
+    test = list(texts(200))
+    assert accuracy(program, test) >= 0.95
+    module = {}
+    exec(to_python(program), module)
+    inputs = [[], stops, ["unheard"], *(tokens for tokens, _ in test)]
+    assert list(map(module["run"], inputs)) == predict(program, inputs)
+
+
+def test_fragments_show_which_word_a_label_comes_from():
+    """In whole texts each word of a pair goes with the label as well as the other."""
+    pairs = [(f"fine{i}", f"thing{i}") for i in range(20)]
+    examples = [(list(pair), "good") for pair in pairs] + [(["dull"], "bad")] * 20
+    fragments = {pair: [(pair[:1], "good"), (pair[1:], "bad")] for pair in pairs}
+    data = dataset(examples)
+    for given, expected in (({}, "good"), (fragments, "bad")):
+        problem = Problem(data, data.take([]), ("bad", "good"), fragments=given)
+        best, *_ = learn(problem, Settings(whole_words=True), Monitor())
+        assert predict(best.program, [["fine3"], ["thing3"]]) == ["good", expected]
+
+
+def test_fragments_of_a_held_out_text_do_not_betray_its_label(prose):
+    rng = random.Random(0)
+    data = dataset([([word, "x"], rng.choice("ab")) for word in prose.filler[:200]])
+    examples = zip(data.sequences, data.targets, strict=True)
+    fragments = {tuple(tokens): [((tokens[0],), label)] for tokens, label in examples}
+    train, valid = data.take(range(150)), data.take(range(150, 200))
+    best, *_ = learn(Problem(train, valid, ("a", "b"), fragments=fragments), Settings(), Monitor())
+    assert best.held_out.score < 0.65
+    assert evaluate(best.refitted, valid).accuracy > 0.9
+
+
 def test_probabilities_match_the_noise_in_the_labels(prose):
     rng = random.Random(0)
     noisy = [
@@ -202,6 +248,21 @@ def test_a_tagger_knows_a_name_from_its_vector_in_any_case(prose):
     program = learned(examples, vectors=Vectors(words, matrix)).best
     for spelling in (str.title, str.upper):
         assert evaluate(program, dataset(sentences(60, slice(25, 40), spelling))).f1 >= 0.9
+
+
+def test_a_word_that_is_common_in_lower_case_is_no_name_when_capitalised(prose):
+    rng = random.Random(0)
+    names = ("".join(rng.choices("abcdefgh", k=6)).title() for _ in itertools.count())
+
+    def sentences(count, capitalised):
+        for is_name in rng.choices([True, False], k=count):
+            word = next(names) if is_name else rng.choice(capitalised).title()
+            tokens = [*rng.choices(common, k=3), word, *rng.choices(common, k=3)]
+            yield tokens, ["O"] * 3 + ["B-PER" if is_name else "O"] + ["O"] * 3
+
+    common = [next(names).lower() for _ in range(150)]
+    program = learned(list(sentences(400, common[:100]))).best
+    assert evaluate(program, dataset(list(sentences(200, common[100:])))).f1 >= 0.95
 
 
 def test_a_causal_tagger_ignores_later_tokens(prose):

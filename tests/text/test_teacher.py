@@ -129,6 +129,18 @@ def test_a_finished_classifier_says_which_texts_are_clear():
     assert clear > 1 > doubtful > 0
 
 
+def test_a_finished_classifier_is_asked_which_part_of_a_text_decides():
+    """In whole texts "dull" would seem to praise, as it only occurs in those that end well."""
+    things = ["film", "book", "meal", "play", "song", "trip", "show", "hotel"]
+    turns = [("dull", end) for end in ("wonderful", "superb", "brilliant")]
+    turns += [("lovely", end) for end in ("terrible", "dreadful", "horrible")]
+    frame = "a {} start , but a {} {}"
+    texts = [frame.format(*turn, thing) for turn in turns for thing in things]
+    program = tprog.learn(teacher=hub_model(SENTIMENT), unlabelled=texts, jobs=1).program
+    unmixed = [frame.format("dull", "dreadful", "film"), frame.format("lovely", "superb", "film")]
+    assert program.predict(unmixed) == ["NEGATIVE", "POSITIVE"]
+
+
 def test_a_finished_tagger_teaches_a_tagger():
     people = ["Angela Merkel", "John Smith", "Maria Lopez", "David Brown", "Sarah Miller"]
     places = ["Paris", "Berlin", "Tokyo", "Madrid", "Oslo", "Cairo"]

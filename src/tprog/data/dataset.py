@@ -61,6 +61,10 @@ class Dataset:
         )
 
 
+# For a sequence, parts of it that a teacher has labelled on their own.
+Fragments = Mapping[tuple[str, ...], Sequence[tuple[tuple[str, ...], Label]]]
+
+
 @dataclass(frozen=True)
 class Problem:
     """What a learner may see: never the test data, nor the name of a task.
@@ -69,6 +73,7 @@ class Problem:
     If `causal`, an answer may not depend on later tokens. If it `extrapolates`, the labels are
     known to follow a rule, and the program will be tested on longer input than any here.
     `clarity` says how sure a teacher was of a sequence's label; the average, and the default, is 1.
+    `fragments` may be fitted beside the sequence that they come from, but never judge a fit.
     """
 
     train: Dataset
@@ -77,6 +82,7 @@ class Problem:
     causal: bool = False
     extrapolates: bool = False
     clarity: Mapping[tuple[str, ...], float] = field(default_factory=dict)
+    fragments: Fragments = field(default_factory=dict)
 
     @property
     def is_unsplit(self) -> bool:

@@ -23,6 +23,8 @@ LAST_POSITION = 2_000
 # A tagger reads all digits alike, unless this share of the tokens have some.
 _MOSTLY_WORDS = 0.3
 _ENOUGH_TEXTS = 3_000
+# A word in this share of the training texts is a stop word.
+_STOP_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,15 @@ class Column:
 class EncodedText:
     """An example is a sequence for a classifier, and a token for a tagger.
 
+    `sequences` are the training data, the validation data, and then the problem's fragments, for
+    each of which `wholes` has the index of the sequence that it is part of.
     `words` lists the distinct tokens, then words that are known only from their vectors.
     `ids` is (tokens,), `lengths` (sequences,), and `targets` (examples,) with -1 for unscored.
     """
 
     problem: Problem
+    sequences: Sequence[Sequence[str]]
+    wholes: np.ndarray
     words: Sequence[str]
     ids: np.ndarray
     lengths: np.ndarray
@@ -64,13 +70,18 @@ class EncodedText:
         whole_words: bool = False,
     ) -> Self:
         data = problem.train + problem.valid
-        words = list(dict.fromkeys(chain(*data.sequences, more_words)))
+        fragments = [problem.fragments.get(tuple(tokens), ()) for tokens in data.sequences]
+        wholes = np.repeat(np.arange(len(data)), np.fromiter(map(len, fragments), np.int64))
+        sequences = [*data.sequences, *(tokens for tokens, _ in chain(*fragments))]
+        words = list(dict.fromkeys(chain(*sequences, more_words)))
         index = {word: i for i, word in enumerate(words)}
-        ids = np.fromiter(map(index.__getitem__, chain(*data.sequences)), np.int32)
-        lengths = np.fromiter(map(len, data.sequences), np.int64)
+        ids = np.fromiter(map(index.__getitem__, chain(*sequences)), np.int32)
+        lengths = np.fromiter(map(len, sequences), np.int64)
         labels = chain(*data.targets) if data.kind == "tagging" else data.targets
-        targets = _label_indices(labels, problem.labels)
-        return cls(problem, words, ids, lengths, targets, Rules.of(rules, problem), whole_words)
+        of_fragments = (label for _, label in chain(*fragments))
+        targets = _label_indices(chain(labels, of_fragments), problem.labels)
+        read = Rules.of(rules, problem)
+        return cls(problem, sequences, wholes, words, ids, lengths, targets, read, whole_words)
 
     @property
     def tagging(self) -> bool:
@@ -134,7 +145,8 @@ class EncodedText:
 
     @cached_property
     def scored(self) -> np.ndarray:
-        return np.flatnonzero(self.targets >= 0)
+        """The examples with a label, without the fragments."""
+        return np.flatnonzero(self.targets[: len(self.targets) - len(self.wholes)] >= 0)
 
     @cached_property
     def train(self) -> np.ndarray:
@@ -143,9 +155,24 @@ class EncodedText:
     @cached_property
     def clarity(self) -> np.ndarray:
         """For each example: how sure a teacher was of its label, or 1."""
-        data = self.problem.train + self.problem.valid
-        of_sequence = [self.problem.clarity.get(tuple(tokens), 1) for tokens in data.sequences]
+        of_sequence = [self.problem.clarity.get(tuple(tokens), 1) for tokens in self.sequences]
         return np.array(of_sequence, np.float32)[self.sequence_of_example]
+
+    @cached_property
+    def is_stop_word(self) -> np.ndarray:
+        """For each word in lower case. Marks of the training data and ignored words count too."""
+        column = self.column("lower")
+        size = len(column.values)
+        cells = self.sequence_of_token.astype(np.int64) * size + column.ids
+        texts = np.bincount(np.unique(cells[self.is_training_token]) % size, minlength=size)
+        is_common = texts >= _STOP_SHARE * len(self.problem.train)
+        is_mark = column.is_punctuation & (texts > 0)
+        return is_common | is_mark | self.is_ignored("lower", np.arange(size))
+
+    def with_fragments(self, examples: np.ndarray) -> np.ndarray:
+        """The examples, and the fragments of those alone: others would betray held-out texts."""
+        first = len(self.targets) - len(self.wholes)
+        return np.concatenate([examples, first + np.flatnonzero(np.isin(self.wholes, examples))])
 
     def column(self, source: Source) -> Column:
         if source not in self._columns:

@@ -102,6 +102,7 @@ class Fitter:
         moves_bias: bool = True,
     ) -> Model:
         corpus = design.corpus
+        examples = corpus.with_fragments(examples)
         prior = prior_of(design, examples, self.costs, regularisation.bayes)
         if not moves_bias:
             prior.variance[0] = 0

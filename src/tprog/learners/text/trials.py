@@ -38,7 +38,8 @@ class Trial:
         """Hold out the sequences of one fold, and fit the rest of the training data."""
         is_held = folds[corpus.sequence_of_example] == fold
         held = corpus.scored[is_held[corpus.scored]]
-        return cls(corpus.train[~is_held[corpus.train]], held, np.flatnonzero(folds == fold))
+        sequences = np.unique(corpus.sequence_of_example[held])
+        return cls(corpus.train[~is_held[corpus.train]], held, sequences)
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,6 @@ class CrossValidation:
         corpus = self.corpus
         if not len(trial.held):
             return np.zeros((0, corpus.label_count))
-        sequences = [*corpus.problem.train.sequences, *corpus.problem.valid.sequences]
-        chances = np.vstack(probabilities(program, [sequences[i] for i in trial.sequences]))
+        chances = np.vstack(probabilities(program, [corpus.sequences[i] for i in trial.sequences]))
         targets = corpus.targets[np.isin(corpus.sequence_of_example, trial.sequences)]
         return np.log(chances[targets >= 0] + 1e-30)

@@ -26,6 +26,8 @@ _MAX_STRENGTH_STEPS = 4
 _BAYES = 0.0, 0.15, 0.3, 0.55
 _USUAL_BAYES = 0.3
 _ENOUGH_FOR_BAYES = 30
+# For the progress bar: about how many regularisations are tried.
+_USUAL_CLIMB = 5
 # Tuning does not catch up with a rival from so many times its errors, and so many more.
 _HOPELESS_FACTOR = 3
 _HOPELESS_ERRORS = 20
@@ -54,7 +56,7 @@ def is_hopeless(rival_error_rate: float, validation: CrossValidation, fitter: Fi
 def first_setting(validation: CrossValidation, fitter: Fitter) -> Setting:
     corpus = validation.corpus
     first, *others = candidate_groups(corpus)
-    fitter.monitor.stage("Choosing features", len(others) + 2 + _MAX_STRENGTH_STEPS + len(_BAYES) // 2)
+    fitter.monitor.stage("Choosing features", 1 + len(others) + _USUAL_CLIMB)
     strength = 1.0
     if corpus.is_scarce:
         strength = min(_SCARCE_STRENGTH_A_LABEL * corpus.label_count, _MOST_SCARCE_STRENGTH)

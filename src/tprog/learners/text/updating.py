@@ -26,8 +26,7 @@ _LEAST_CHANGE = 0.15
 def update(start: Program, corpus: EncodedText, fitter: Fitter) -> Candidate:
     about = replace(start.provenance, named=(*start.provenance.named, *NAMED))
     start = _with_labels(start, corpus).replace(provenance=about)
-    problem = corpus.problem
-    chances = np.vstack(probabilities(start, (problem.train + problem.valid).sequences))
+    chances = np.vstack(probabilities(start, corpus.sequences))
     logits = np.log(chances / chances.max(axis=1, keepdims=True) + np.exp(-_MOST_BEHIND))
     head_start = (logits / _MARGIN).astype(np.float32)
     design = Design(corpus, ()).extended([(Atom(corpus.word_form),)])

@@ -4,6 +4,7 @@ The opening is the first few tokens. The key phrase is the first run of words th
 words: "Russian seaport" in "What Russian seaport has a name meaning Lord of the East?".
 """
 
+from itertools import compress
 from typing import Literal, assert_never
 
 import numpy as np
@@ -15,8 +16,6 @@ from tprog.program.values import UNKNOWN, Value
 Zone = Literal["opening", "key_phrase"]
 
 _OPENING = 6
-# A stop word is punctuation, or occurs in this share of the training texts.
-_STOP_SHARE = 0.01
 
 
 def in_zone(corpus: EncodedText, zone: Zone) -> np.ndarray:
@@ -25,8 +24,7 @@ def in_zone(corpus: EncodedText, zone: Zone) -> np.ndarray:
         case "opening":
             return corpus.positions <= _OPENING
         case "key_phrase":
-            column = corpus.column("lower")
-            is_key = ~_is_stop_word(corpus)[column.ids]
+            is_key = ~corpus.is_stop_word[corpus.column("lower").ids]
             begins = is_key & ((corpus.positions == 1) | ~np.roll(is_key, 1))
             begun = np.cumsum(begins)
             before_text = (begun - begins)[np.arange(len(begun)) - corpus.positions + 1]
@@ -41,8 +39,7 @@ def zone_variables(corpus: EncodedText, zone: Zone) -> tuple[list[s.Variable], V
         case "opening":
             return [s.Position("position"), s.Formula(zone, "position", "<=", _OPENING)], 1
         case "key_phrase":
-            values = corpus.column("lower").values
-            stops = (values[i] for i in np.flatnonzero(_is_stop_word(corpus)))
+            stops = compress(corpus.column("lower").values, corpus.is_stop_word)
             words = {*(each for each in stops if isinstance(each, str)), *corpus.rules.ignored}
             moves = {("before", 0): "inside", ("inside", 1): "after"}
             return [
@@ -52,14 +49,3 @@ def zone_variables(corpus: EncodedText, zone: Zone) -> tuple[list[s.Variable], V
             ], "inside"
         case _:
             assert_never(zone)
-
-
-def _is_stop_word(corpus: EncodedText) -> np.ndarray:
-    """For each value of the column of words in lower case. Ignored words are stop words too."""
-    column = corpus.column("lower")
-    size = len(column.values)
-    cells = corpus.sequence_of_token.astype(np.int64) * size + column.ids
-    texts = np.bincount(np.unique(cells[corpus.is_training_token]) % size, minlength=size)
-    is_common = texts >= _STOP_SHARE * len(corpus.problem.train)
-    is_mark = column.is_punctuation & (texts > 0)
-    return is_common | is_mark | corpus.is_ignored("lower", np.arange(size))

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from tprog.analysis.metrics import TeacherMetrics
 from tprog.data.assembly import check_kind
-from tprog.data.dataset import Dataset, Problem
+from tprog.data.dataset import Dataset, Fragments, Problem
 from tprog.data.labels import brief, count_labels, has_label
 from tprog.data.read.table import Layout
 from tprog.data.scores import score
@@ -20,7 +20,14 @@ from tprog.data.sources import HELD_OUT, MIN_EXAMPLES, Splits, is_none, load
 from tprog.data.splits import cut, fingerprint, in_order
 from tprog.data.tokens import tokenizer_for_text
 from tprog.data.unlabelled import read_batches
-from tprog.learning.teaching.teachers import clarity_of, kind_of, labeller, open_model
+from tprog.learning.teaching.fragments import labelled_fragments
+from tprog.learning.teaching.teachers import (
+    clarity_of,
+    is_finished_classifier,
+    kind_of,
+    labeller,
+    open_model,
+)
 from tprog.program import syntax
 from tprog.program.describe import percent
 from tprog.program.interpreter import predict_all
@@ -136,12 +143,15 @@ def _teach(
     parts |= {name: cut_out[name] for name in stands_in}
     train = in_order(parts["train"] + rest) if "train" in parts else rest
     valid = parts["valid"]
+    learned = tuple(each for each, _ in count_labels(train + valid))
+    lesson = rest + cut_out["valid"] if "valid" in cut_out else rest
+    fragments: Fragments = {}
+    if is_finished_classifier(model) and tokenizer != "chars":
+        fragments = labelled_fragments(lesson.sequences, label, learned)
+    asked = [*lesson.sequences, *(part for each in fragments.values() for part, _ in each)]
+    clarity = clarity_of(model, asked, text_of)
     problem = Problem(
-        train,
-        valid,
-        tuple(each for each, _ in count_labels(train + valid)),
-        bool(settings.causal),
-        clarity=clarity_of(model, taught.sequences, text_of),
+        train, valid, learned, bool(settings.causal), clarity=clarity, fragments=fragments
     )
     name = given.name or _name_of(settings.unlabelled)
     data_hash = fingerprint(train, valid, parts.get("test"))
@@ -149,8 +159,7 @@ def _teach(
     widened = Splits(
         problem, parts.get("test"), None, (), name, data_hash, layout=layout, marks=given.marks
     )
-    count = len(rest) + len(cut_out.get("valid", ()))
-    return Lesson(settings.record()["teacher"], widened, count, compared, accuracy, stands_in)
+    return Lesson(settings.record()["teacher"], widened, len(lesson), compared, accuracy, stands_in)
 
 
 def _of_splits(splits: Splits) -> _Given:

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeGuard
 
 from tprog.data.builtin.functions import describe_error, import_function, names_spec
 from tprog.data.dataset import Dataset
@@ -37,6 +37,10 @@ def kind_of(model: Model | Callable[[str], Any]) -> Kind:
     return "tagging" if isinstance(model, Model) and model.role == "tagging" else "classification"
 
 
+def is_finished_classifier(model: Model | Callable[[str], Any]) -> TypeGuard[Model]:
+    return isinstance(model, Model) and model.role == "classification"
+
+
 def labeller(
     model: Model | Callable[[str], Any],
     labelled: Dataset | None,
@@ -64,7 +68,7 @@ def clarity_of(
 
     An encoder's doubt is left out: fitted on a few labels, it makes programs less accurate.
     """
-    if not isinstance(model, Model) or model.role != "classification":
+    if not is_finished_classifier(model):
         return {}
     leads = {tuple(tokens): max(model.leads[text_of(tokens)], _LEAST_LEAD) for tokens in labelled}
     average = fmean(leads.values())
