@@ -132,12 +132,12 @@ def test_a_finished_classifier_says_which_texts_are_clear():
 def test_a_finished_classifier_is_asked_which_part_of_a_text_decides():
     """In whole texts "dull" would seem to praise, as it only occurs in those that end well."""
     things = ["film", "book", "meal", "play", "song", "trip", "show", "hotel"]
-    turns = [("dull", end) for end in ("wonderful", "superb", "brilliant")]
-    turns += [("lovely", end) for end in ("terrible", "dreadful", "horrible")]
+    turns = [("dull and boring", "superb"), ("lovely and charming", "dreadful")]
     frame = "a {} start , but a {} {}"
-    texts = [frame.format(*turn, thing) for turn in turns for thing in things]
+    texts = [frame.format(*t, thing) + end for t in turns for thing in things for end in ENDINGS]
     program = tprog.learn(teacher=hub_model(SENTIMENT), unlabelled=texts, jobs=1).program
-    unmixed = [frame.format("dull", "dreadful", "film"), frame.format("lovely", "superb", "film")]
+    (bad, good), (nice, awful) = turns
+    unmixed = [frame.format(bad, awful, "film"), frame.format(nice, good, "film")]
     assert program.predict(unmixed) == ["NEGATIVE", "POSITIVE"]
 
 

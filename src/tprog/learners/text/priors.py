@@ -14,9 +14,9 @@ _TEXT_BIAS_VARIANCE = 0.002
 # Anyone can add marks to a text, so they need much evidence for a strong vote.
 _PUNCTUATION_VARIANCE = 0.3
 # On scarce data, the variance of a feature beside that of a word. A long prefix is nearly a stem.
-_PAIR_TRUST = 0.4
+_PAIR_TRUST = 0.5
 _AFFIX_TRUST = {
-    "prefix2": 0.25, "prefix3": 0.4, "prefix4": 0.5,
+    "prefix2": 0.15, "prefix3": 0.2, "prefix4": 0.8,
     "suffix2": 0.15, "suffix3": 0.2, "suffix4": 0.3,
 }  # fmt: skip
 # Few texts cannot show which words are rare, but long words tend to be. So a word's variance is

@@ -12,6 +12,8 @@ from tprog.program.text import Form
 # A margin is worth at least this many votes, and more where an example adds up many roundings.
 _LEAST_UNIT = 40
 _UNIT_PER_ROUNDING = 16
+# After few texts, new ones lead by only a fraction of a margin.
+_LEAST_SCARCE_UNIT = 80
 # With fewer examples of each label, even a word's weak votes are much of what is known.
 _FEW_A_LABEL = 10
 _DISCOUNT_IF_FEW = 0.1
@@ -38,9 +40,8 @@ def quantise(pruned: Pruned, fitter: Fitter) -> Tables:
     if corpus.is_scarce and len(corpus.train) < _FEW_A_LABEL * corpus.label_count:
         price *= _DISCOUNT_IF_FEW
     roundings = np.square(model.counts.data).sum() / model.counts.shape[0]
-    unit = max(_LEAST_UNIT, round(_UNIT_PER_ROUNDING * float(np.sqrt(roundings))))
-    if corpus.is_scarce:  # new texts lead by a fraction of a margin
-        unit *= 2
+    least = _LEAST_SCARCE_UNIT if corpus.is_scarce else _LEAST_UNIT
+    unit = max(least, round(_UNIT_PER_ROUNDING * float(np.sqrt(roundings))))
     shared = np.zeros_like(model.weights)
     prices = np.full(len(model.weights), price)
     classes = {}

@@ -44,6 +44,8 @@ _SMALL = 100
 _UNREAD = 10_000
 # It still has to be loaded: so many entries count as another doubling, and twice as many as four.
 _LARGE = 35_000
+# More data has more to say, so that size is at least this for each training sequence.
+_LARGE_A_SEQUENCE = 2
 # Entries fall less than evenly with items, so a round aims at this share of the limit.
 _AIM = 0.92
 
@@ -136,12 +138,13 @@ def choose(candidates: Sequence[Shrunk]) -> Shrunk:
         return surest if improves(surest.verdict, largest, _CLEAR_GAIN) else candidates[0]
     least_gain = max(_DOUBLING_LOSS, _DOUBLING_EXAMPLES / max(len(largest.losses), 1))
     per_doubling = _DOUBLING_SHARE * min(surest.verdict.loss, HARD_LOSS) + least_gain
+    large = max(_LARGE, _LARGE_A_SEQUENCE * len(validation.corpus.problem.train))
 
     def cost(candidate: Shrunk) -> float:
         verdict = candidate.verdict
         doubt = 0 if verdict is largest else _CAUTION * verdict.doubt(largest)
         size = candidate.entries
-        bulk = log2(min(size, _UNREAD) + _SMALL) + (size / _LARGE) ** 2
+        bulk = log2(min(size, _UNREAD) + _SMALL) + (size / large) ** 2
         return verdict.loss + doubt + per_doubling * bulk
 
     return min(candidates, key=cost)

@@ -13,8 +13,10 @@ from tprog.learners.text.trials import CrossValidation, Verdict
 # More features must remove this share of the loss, and this much of it, to pay for their lines.
 _WORTHWHILE = 0.005
 _NOTICEABLE = 2e-4
-# A change must gain so many standard errors. Pruning undoes much of a wrong one, so few will do.
+# A change must gain so many standard errors. Pruning undoes much of a wrong one, so few will do,
+# but where comparisons are noisy nothing is pruned.
 _SURE = 0.5
+_SURE_IF_NOISY = 1.5
 # Where comparisons are noisy, the first group stays unless it adds this share.
 _SCARCE_ALLOWANCE = 0.05
 _STRENGTH_STEP = 2.0
@@ -23,8 +25,9 @@ _SCARCE_STRENGTH_A_LABEL = 0.5
 _MOST_SCARCE_STRENGTH = 4.0
 _MAX_STRENGTH_STEPS = 4
 # The sizes of naive Bayes to try. It starts in use unless a label is rare, which it would overrate.
-_BAYES = 0.0, 0.15, 0.3, 0.55
 _USUAL_BAYES = 0.3
+_SCARCE_BAYES = 0.55
+_BAYES = 0.0, 0.15, _USUAL_BAYES, _SCARCE_BAYES
 _ENOUGH_FOR_BAYES = 30
 # For the progress bar: about how many regularisations are tried.
 _USUAL_CLIMB = 5
@@ -58,10 +61,13 @@ def first_setting(validation: CrossValidation, fitter: Fitter) -> Setting:
     first, *others = candidate_groups(corpus)
     fitter.monitor.stage("Choosing features", 1 + len(others) + _USUAL_CLIMB)
     strength = 1.0
+    bayes = _USUAL_BAYES
     if corpus.is_scarce:
         strength = min(_SCARCE_STRENGTH_A_LABEL * corpus.label_count, _MOST_SCARCE_STRENGTH)
+        bayes = _SCARCE_BAYES
     rarest = np.bincount(corpus.targets[corpus.train], minlength=corpus.label_count).min()
-    bayes = _USUAL_BAYES if corpus.votes_once and rarest >= _ENOUGH_FOR_BAYES else 0
+    if rarest < _ENOUGH_FOR_BAYES or not corpus.votes_once:
+        bayes = 0
     design = Design(corpus, ()).extended(first)
     return _attempt(design, Regularisation(strength, bayes), validation, fitter)
 
@@ -73,10 +79,12 @@ def tune(best: Setting, validation: CrossValidation, fitter: Fitter) -> Setting:
         if monitor.should_stop():
             return best
         wider = _attempt(best.design.extended(group), best.regularisation, validation, fitter)
-        if number == 0 and validation.is_noisy(best.verdict.loss):
+        if not validation.is_noisy(best.verdict.loss):
+            is_better = improves(wider.verdict, best.verdict, _WORTHWHILE, _SURE)
+        elif number == 0:
             is_better = not improves(best.verdict, wider.verdict, _SCARCE_ALLOWANCE)
         else:
-            is_better = improves(wider.verdict, best.verdict, _WORTHWHILE)
+            is_better = improves(wider.verdict, best.verdict, _WORTHWHILE, _SURE_IF_NOISY)
         if is_better and not monitor.should_stop():
             best = wider
     if validation.is_noisy(best.verdict.loss):
@@ -102,7 +110,7 @@ def _climb(
             if fitter.monitor.should_stop():
                 return best
             other = _attempt(best.design, step, validation, fitter)
-            if fitter.monitor.should_stop() or not improves(other.verdict, best.verdict, 0):
+            if fitter.monitor.should_stop() or not improves(other.verdict, best.verdict, 0, _SURE):
                 break
             best = other
         if best is not start:
@@ -110,9 +118,11 @@ def _climb(
     return best
 
 
-def improves(new: Verdict, old: Verdict, share: float) -> bool:
-    """Whether the loss falls by `share` of itself, and by more than chance would often give."""
-    return old.loss - new.loss > max(share * old.loss, _NOTICEABLE, _SURE * new.doubt(old))
+def improves(new: Verdict, old: Verdict, share: float, standard_errors: float = 1) -> bool:
+    """Whether the loss falls by `share` of itself, and by so many `standard_errors`."""
+    return old.loss - new.loss > max(
+        share * old.loss, _NOTICEABLE, standard_errors * new.doubt(old)
+    )
 
 
 def _attempt(
