@@ -298,7 +298,7 @@ class _Writer:
         """A variable's sentence, with the code for any name in it that the file does not have."""
         folded = self.scope.folded
         unnamed = [read for read in inputs_of(self.program.variable(name)) if read in folded]
-        meanings = " and ".join(f"{read} is {folded[read]}" for read in unnamed)
+        meanings = " and ".join(f"{read} is `{folded[read]}`" for read in unnamed)
         return f"{sentence.removesuffix('.')}, where {meanings}." if unnamed else sentence
 
     def _hosts(self, own: set[str]) -> dict[str, set[str]]:
