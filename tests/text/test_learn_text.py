@@ -286,6 +286,23 @@ def test_neighbours_guesses_reach_further_than_the_words_do(prose):
     assert accuracy(program, examples[200:]) >= 0.85
 
 
+def test_a_guess_is_paired_with_its_neighbours_where_that_finds_more_entities(prose):
+    """After a firm, a person's name is a place and a place's a person: no sum of votes says so."""
+    rng = random.Random(0)
+    names = {"PER": prose.topics["art"], "LOC": prose.topics["sea"]}
+
+    def sentences(count):
+        for is_swapped in rng.choices([True, False], [1, 3], k=count):
+            kind, other = rng.sample(list(names), 2)
+            before = rng.choice(prose.topics["law"] if is_swapped else prose.filler)
+            tags = ["B-ORG", f"B-{other}"] if is_swapped else ["O", f"B-{kind}"]
+            yield [before, rng.choice(names[kind]), "."], [*tags, "O"]
+
+    program = learned(list(sentences(1_500))).best
+    assert evaluate(program, dataset(list(sentences(200)))).f1 >= 0.9
+    assert any(len(t.inputs) == 2 and "guess" in t.inputs for t in program.readout.terms)
+
+
 def test_unscored_tokens_are_context_only(prose):
     examples = [(x, [None if tag == "O" else tag for tag in y]) for x, y in prose.sentences(300)]
     assert accuracy(learned(examples[:200]).best, examples[200:]) >= 0.95

@@ -12,8 +12,10 @@ from tprog.learners.text.pruning import centred
 EXCEPTION_PRICE = 3
 _ENTRIES_PER_NAME = 12
 _FEWEST_WORDS = 16
-_CLASS_COUNTS = (2, 4, 8, 16, 32, 64, 128)
+_CLASS_COUNTS = (2, 4, 8, 16, 32, 64, 128, 256)
 _CLASSES_PER_VOTE = 16
+# Fewer classes than labels are not worth costing, up to this many.
+_MOST_TO_START = 128
 # With fewer classes the cost can rise by chance, so a rise does not end the search.
 _STEADY_COUNT = 16
 # k-means sees about this many words; the others then join the nearest class.
@@ -60,20 +62,22 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
     best = None
     lowest = cost_of_rest(seen, price)
     last = np.inf
-    points = _points(seen)
+    # An error matters less for an atom that seldom reads the word.
+    importance = np.sqrt(stakes.mean(axis=(0, 2), keepdims=True)[0] + 1e-6)
+    points = _points(seen * importance)
     means = points[:1]
     for count in _CLASS_COUNTS:
         if count > _CLASSES_PER_VOTE * atoms * labels:
             break
         means = _more_means(points, copies * pull[sample], means, count, random)
-        if count < min(labels, words / 8, _CLASS_COUNTS[-1]):
+        if count < min(labels, words / 8, _MOST_TO_START):
             continue
-        centres = means.reshape(-1, atoms, labels)
+        centres = means.reshape(-1, atoms, labels) / importance
         shared_stakes = _totals(stakes[sample], copies, _nearest(points, means), len(means))
         centres = np.rint(centred(centres))
         centres = np.where(np.square(centres) * shared_stakes > price, centres, 0)
         entries = words + np.count_nonzero(centres) + _ENTRIES_PER_NAME * len(centres)
-        rest = seen - centres[_nearest(points, _points(centres))]
+        rest = seen - centres[_nearest(points, _points(centres * importance))]
         cost = price * entries + cost_of_rest(rest, EXCEPTION_PRICE * price)
         if cost < lowest:
             best = centres
@@ -84,7 +88,7 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
     if best is None:
         return None
     best = np.unique(np.concatenate([best, np.zeros_like(best[:1])]).astype(np.int64), axis=0)
-    return Classes(best, _nearest(_points(votes), _points(best)))
+    return Classes(best, _nearest(_points(votes * importance), _points(best * importance)))
 
 
 def _more_means(

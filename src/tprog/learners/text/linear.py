@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from tprog.learners.text.embedding import Embedding
-from tprog.learners.text.features import Atom, Design
-from tprog.learners.text.priors import prior_of, stakes_of, unseen_usage
+from tprog.learners.text.features import Design
+from tprog.learners.text.priors import add_unseen_usage, prior_of, stakes_of
 from tprog.learners.text.solver import sweep
 from tprog.support.monitor import Monitor
 
@@ -108,7 +108,6 @@ class Fitter:
             prior.variance[0] = 0
         weights = prior.mean
         margins = prior.margins
-        usage = prior.usage
         strengths = regularisation.strength * self.costs * corpus.clarity
         model = Model(
             design,
@@ -121,7 +120,7 @@ class Fitter:
             softness=(margins**2 / strengths).astype(np.float32),
             duals=np.zeros((len(margins), corpus.label_count), np.float32),
             variance=prior.variance,
-            usage=usage,
+            usage=prior.usage,
             weights=weights,
         )
         words = design.lexicons.get(corpus.word_form, {})
@@ -130,9 +129,7 @@ class Fitter:
         if embedding.atoms:
             for atom, directions in zip(embedding.atoms, projection, strict=True):
                 weights[words[atom]] += embedding.table @ directions.T
-            unseen = unseen_usage(usage[words[Atom(corpus.word_form)]], embedding.commonness)
-            for span in words.values():
-                usage[span] += unseen
+            add_unseen_usage(prior.usage, design, embedding.commonness)
         return model
 
     def fit_each(

@@ -37,6 +37,8 @@ _ENOUGH_TO_SCALE = 2_000
 _DISCOUNT = 0.6
 # The share of what that takes from seen words that goes to words known only from their vectors.
 _UNSEEN_SHARE = 0.3
+# A word's usage in a zone goes this far towards what its usage anywhere would suggest.
+_ZONE_SMOOTHING = 0.5
 # Other features can make up for a common one, so stakes grow more slowly than usage.
 _USAGE_POWER = 0.6
 # Even a label that was never in doubt can come to be, once weights are dropped.
@@ -133,11 +135,20 @@ def _trust_if_scarce(design: Design) -> np.ndarray:
     return trust
 
 
-def unseen_usage(usage: np.ndarray, commonness: np.ndarray) -> np.ndarray:
-    """A little usage for each word that is known only from its vector."""
-    unseen = np.where(usage == 0, commonness, 0)
-    spare = _UNSEEN_SHARE * _DISCOUNT * np.count_nonzero(usage)
-    return (spare * unseen / max(unseen.sum(), 1e-9)).clip(max=1 - _DISCOUNT)
+def add_unseen_usage(usage: np.ndarray, design: Design, commonness: np.ndarray) -> None:
+    """In place, for the votes that vectors give words where the data never had them."""
+    form = design.corpus.word_form
+    spans = design.lexicons[form]
+    seen = usage[spans[Atom(form)]].copy()
+    unseen = np.where(seen == 0, commonness, 0)
+    spare = _UNSEEN_SHARE * _DISCOUNT * np.count_nonzero(seen)
+    unseen = (spare * unseen / max(unseen.sum(), 1e-9)).clip(max=1 - _DISCOUNT)
+    for atom, span in spans.items():
+        share = 1.0
+        if atom.zone:
+            share = usage[span].sum() / max(seen.sum(), 1)
+            usage[span] += _ZONE_SMOOTHING * (share * seen - usage[span])
+        usage[span] += share * unseen
 
 
 def stakes_of(

@@ -46,6 +46,9 @@ _UNREAD = 10_000
 _LARGE = 35_000
 # More data has more to say, so that size is at least this for each training sequence.
 _LARGE_A_SEQUENCE = 2
+# Among the largest programs the price rises so fast that halving would step over the best size.
+_MANY_ITEMS = 20_000
+_SHORT_STEP = 0.7
 # Entries fall less than evenly with items, so a round aims at this share of the limit.
 _AIM = 0.92
 
@@ -169,9 +172,10 @@ def remake(
 
 
 def _fewer(items: int, size: int, limit: float) -> int:
-    """Half as many items, or more if that should bring `size` entries within the limit."""
+    """A step down, or a shorter one if that should bring `size` entries within the limit."""
     just_enough = int(_AIM * items * limit / size) if size > limit else 0
-    return max(items // 2, just_enough)
+    share = _SHORT_STEP if items > _MANY_ITEMS else 0.5
+    return max(int(share * items), just_enough)
 
 
 def _candidate(

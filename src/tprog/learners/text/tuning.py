@@ -64,7 +64,8 @@ def first_setting(validation: CrossValidation, fitter: Fitter) -> Setting:
     bayes = _USUAL_BAYES
     if corpus.is_scarce:
         strength = min(_SCARCE_STRENGTH_A_LABEL * corpus.label_count, _MOST_SCARCE_STRENGTH)
-        bayes = _SCARCE_BAYES
+        # On few texts it would crowd out the vectors, which know more about a rare word.
+        bayes = 0 if fitter.embedding.atoms else _SCARCE_BAYES
     rarest = np.bincount(corpus.targets[corpus.train], minlength=corpus.label_count).min()
     if rarest < _ENOUGH_FOR_BAYES or not corpus.votes_once:
         bayes = 0
