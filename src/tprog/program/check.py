@@ -3,10 +3,10 @@
 import keyword
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import prod
 from types import UnionType
-from typing import assert_never, get_args
+from typing import Any, assert_never, get_args
 
 from tprog.program import syntax as s
 from tprog.program.operators import OPERATORS
@@ -118,8 +118,9 @@ def _distinct(items: Sequence[object], what: str) -> None:
 
 
 def _integers(numbers: Iterable[object], what: str) -> None:
+    listed: list[Any] = list(numbers)
     _require(
-        all(type(number) is int and abs(number) <= MAX_INTEGER for number in numbers),
+        set(map(type, listed)) <= {int} and max(map(abs, listed), default=0) <= MAX_INTEGER,
         f"{what} must be Python integers of at most 2**53",
     )
 
@@ -384,10 +385,12 @@ class _Checker:
             return
         self._checked.add((id(term), width))
         self._keys(term.inputs, [key for key, _ in term.rows])
-        _integers((n for _, votes in term.rows for vote in votes for n in vote), "weights")
+        rows = [votes for _, votes in term.rows]
+        _integers(chain.from_iterable(chain.from_iterable(rows)), "weights")
+        by_label = list(map(dict, rows))
         _require(
-            all(0 <= index < width for _, votes in term.rows for index, _ in votes)
-            and all(len(dict(votes)) == len(votes) for _, votes in term.rows),
+            set(chain.from_iterable(by_label)) <= set(range(width))
+            and list(map(len, by_label)) == list(map(len, rows)),
             f"a row's votes need distinct label indices below {width}",
         )
 

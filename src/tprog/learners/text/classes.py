@@ -14,8 +14,8 @@ _ENTRIES_PER_NAME = 12
 _FEWEST_WORDS = 16
 _CLASS_COUNTS = (2, 4, 8, 16, 32, 64, 128, 256)
 _CLASSES_PER_VOTE = 16
-# Fewer classes than labels are not worth costing, up to this many.
-_MOST_TO_START = 128
+# So many classes are tried however many labels there are, and more only if classes have paid.
+_MANY_CLASSES = 128
 # With fewer classes the cost can rise by chance, so a rise does not end the search.
 _STEADY_COUNT = 16
 # k-means sees about this many words; the others then join the nearest class.
@@ -67,10 +67,10 @@ def group_words(votes: np.ndarray, stakes: np.ndarray, price: float, seed: int) 
     points = _points(seen * importance)
     means = points[:1]
     for count in _CLASS_COUNTS:
-        if count > _CLASSES_PER_VOTE * atoms * labels:
+        if count > _CLASSES_PER_VOTE * atoms * labels or (count > _MANY_CLASSES and best is None):
             break
         means = _more_means(points, copies * pull[sample], means, count, random)
-        if count < min(labels, words / 8, _MOST_TO_START):
+        if count < min(labels, words / 8, _MANY_CLASSES):
             continue
         centres = means.reshape(-1, atoms, labels) / importance
         shared_stakes = _totals(stakes[sample], copies, _nearest(points, means), len(means))

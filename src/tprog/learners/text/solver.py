@@ -19,6 +19,15 @@ _OUT = np.float32(-1e30)
 
 
 @loop(fastmath=True)
+def _highest(scores: np.ndarray) -> float:
+    """Unlike `max`, which looks out for NaN, this runs on vector registers."""
+    highest = _OUT
+    for k in range(len(scores)):
+        highest = max(highest, scores[k])
+    return highest
+
+
+@loop(fastmath=True)
 def sweep(
     order: np.ndarray,
     starts: np.ndarray,
@@ -58,10 +67,13 @@ def sweep(
         if resting[i] > 0:
             resting[i] -= 1
             continue
+        # Unsigned indices need no test for counting from the end.
+        first = np.uint64(starts[i])
+        last = np.uint64(starts[i + 1])
         for k in range(labels):
             scores[k] = head_start[i, k] if len(head_start) else 0
-        for j in range(starts[i], starts[i + 1]):
-            feature = features[j]
+        for j in range(first, last):
+            feature = np.uint32(features[j])
             value = values[j]
             for k in range(labels):
                 scores[k] += value * weights[feature, k]
@@ -76,7 +88,7 @@ def sweep(
         right = targets[i]
         own = scores[right]
         scores[right] = _OUT
-        if duals[i, right] == 0 and own - scores.max() >= _CLEAR * margins[i]:
+        if duals[i, right] == 0 and own - _highest(scores) >= _CLEAR * margins[i]:
             resting[i] = _SWEEPS_OUT
             continue
         moved[0] = right
@@ -89,9 +101,12 @@ def sweep(
                     scores[k] = _OUT
                     count += 1
         for _ in range(_NEW_RIVALS):
-            rival = scores.argmax()
-            if own - scores[rival] >= margins[i]:
+            highest = _highest(scores)
+            if own - highest >= margins[i]:
                 break
+            rival = 0
+            while scores[rival] < highest:
+                rival += 1
             moved[count] = rival
             leads[count] = own - scores[rival]
             scores[rival] = _OUT
@@ -104,11 +119,15 @@ def sweep(
             row = slots[i, slot]
             for d in range(vectors.shape[1]):
                 dense += slot_freedom[slot] * vectors[row, d] * vectors[row, d]
+        # `free` is multiplied in, since a branch on it cannot be predicted.
         for m in range(count):
             total = dense
-            for j in range(starts[i], starts[i + 1]):
-                if free[features[j], moved[m]]:
-                    total += values[j] * values[j] * variance[features[j]]
+            label = np.uint64(moved[m])
+            for j in range(first, last):
+                feature = np.uint32(features[j])
+                total += (
+                    values[j] * values[j] * variance[feature] * np.float32(free[feature, label])
+                )
             stiffness[m] = total
             change[m] = 0
 
@@ -132,10 +151,10 @@ def sweep(
             if change[m] == 0:
                 continue
             k = moved[m]
-            for j in range(starts[i], starts[i + 1]):
-                feature = features[j]
-                if free[feature, k]:
-                    weights[feature, k] += values[j] * change[m] * variance[feature]
+            for j in range(first, last):
+                feature = np.uint32(features[j])
+                move = values[j] * change[m] * variance[feature]
+                weights[feature, k] += move * np.float32(free[feature, k])
             for slot in range(slots.shape[1]):
                 row = slots[i, slot]
                 amount = slot_freedom[slot] * change[m]

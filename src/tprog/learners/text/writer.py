@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -82,7 +83,7 @@ def _weight_tables(rows: Rows) -> tuple[s.Term, ...]:
 
 
 def _votes(weights: Sequence[int]) -> Votes:
-    return tuple((label, weight) for label, weight in enumerate(weights) if weight)
+    return tuple(compress(enumerate(weights), weights))
 
 
 @dataclass
