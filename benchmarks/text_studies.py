@@ -16,6 +16,7 @@ from tprog.data.dataset import Dataset, Problem
 from tprog.data.labels import count_labels
 from tprog.data.scores import headline, score
 from tprog.learning.teaching.fragments import labelled_fragments
+from tprog.learning.teaching.spellings import Spellings
 from tprog.learning.teaching.teachers import labeller, open_model
 from tprog.support.monitor import Monitor
 
@@ -91,7 +92,9 @@ def taught(name: str, arguments: argparse.Namespace) -> list[str]:
         return [*row, ""]
     lessons = [replace(train, targets=label(train.sequences))]
     if name in FINISHED:
-        fragments = labelled_fragments(train.sequences, label, labels)
+        spellings = Spellings(texts, train.tokenizer)
+        taken = (train + test).sequences
+        fragments = labelled_fragments(train.sequences, taken, spellings, label, labels)
         parts, targets = zip(*chain(*fragments.values()), strict=True)
         lessons.append(lessons[0] + replace(train, sequences=parts, targets=targets))
     return [*row, " and ".join(percent(told, peer_answers(each, test)) for each in lessons)]

@@ -153,6 +153,7 @@ def test_the_first_words_that_are_not_stop_words_vote_again(prose):
     program = learned(list(texts(3_400))).best
     test = list(texts(200))
     assert accuracy(program, test) >= 0.95
+    assert accuracy(program, [(["“", *tokens], label) for tokens, label in test]) >= 0.95
     module = {}
     exec(to_python(program), module)
     inputs = [[], stops, ["unheard"], *(tokens for tokens, _ in test)]

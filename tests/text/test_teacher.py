@@ -7,7 +7,9 @@ import pytest
 from support import command
 
 import tprog
+from tprog.learning.teaching.fragments import labelled_fragments
 from tprog.learning.teaching.models import Model
+from tprog.learning.teaching.spellings import Spellings
 from tprog.learning.teaching.teachers import clarity_of
 from tprog.support.errors import TprogError
 from tprog.support.monitor import Monitor
@@ -139,6 +141,25 @@ def test_a_finished_classifier_is_asked_which_part_of_a_text_decides():
     (bad, good), (nice, awful) = turns
     unmixed = [frame.format(bad, awful, "film"), frame.format(nice, good, "film")]
     assert program.predict(unmixed) == ["NEGATIVE", "POSITIVE"]
+
+
+def test_fragments_are_asked_about_as_written_and_are_never_a_text_of_the_data():
+    texts = ["I don't mind, it's fine.", "good film bad seats", "odd one good plot", "too short"]
+    spellings = Spellings(texts, "words")
+    sequences = list(map(spellings.split, texts))
+    asked = []
+
+    def label(parts):
+        asked.extend(map(spellings.text_of, parts))
+        return [{"good": "yes", "odd": "other"}.get(part[0], "no") for part in parts]
+
+    found = labelled_fragments(sequences, [["bad", "seats"]], spellings, label, ["yes", "no"])
+    assert sorted(asked) == ["I don't", "good film", "good plot", "mind, it's fine.", "odd one"]
+    assert [found[tokens] for tokens in sequences[1:]] == [
+        [(("good", "film"), "yes")],
+        [(("good", "plot"), "yes")],
+        [],
+    ]
 
 
 def test_a_finished_tagger_teaches_a_tagger():

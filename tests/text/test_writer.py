@@ -32,7 +32,11 @@ WORDS = [
 @pytest.mark.parametrize("kind", ["classification", "tagging"])
 @pytest.mark.parametrize("tokens", [SYMBOLS, WORDS], ids=["symbols", "words"])
 @pytest.mark.parametrize("items", [None, 150])
-def test_scores_equal_the_tables(kind, tokens, items):
+@pytest.mark.parametrize("rules", [(), ("ignore: goa",)], ids=["plain", "ignoring"])
+def test_scores_equal_the_tables(kind, tokens, items, rules, monkeypatch):
+    if rules:  # as with many texts, which have a key phrase too
+        monkeypatch.setattr("tprog.learners.text.corpus._ENOUGH_TEXTS", 0)
+        monkeypatch.setattr("tprog.learners.text.corpus._STOP_SHARE", 0.1)
     rng = random.Random(0)
     frequencies = [1 / (5 + rank) for rank in range(len(tokens))]
     sequences = [rng.choices(tokens, frequencies, k=rng.randint(0, 12)) for _ in range(200)]
@@ -42,7 +46,8 @@ def test_scores_equal_the_tables(kind, tokens, items):
     if kind == "classification":
         targets = [max(range(3), key=labels.count) for labels in targets]
     data = Dataset(kind, sequences, targets)
-    corpus = EncodedText.of(Problem(data.take(range(150)), data.take(range(150, 200)), (0, 1, 2)))
+    problem = Problem(data.take(range(150)), data.take(range(150, 200)), (0, 1, 2))
+    corpus = EncodedText.of(problem, rules=rules)
     design = Design(corpus, ())
     for group in candidate_groups(corpus):
         design = design.extended(group)

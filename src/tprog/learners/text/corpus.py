@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Literal, Self, cast
 
 import numpy as np
@@ -25,6 +25,8 @@ _MOSTLY_WORDS = 0.3
 _ENOUGH_TEXTS = 3_000
 # A word in this share of the training texts is a stop word.
 _STOP_SHARE = 0.01
+# So are these, whether or not the training texts have them.
+_USUAL_MARKS = "!\"#'()*,-./:;?[]_«»–—‘’“”•…"
 
 
 @dataclass(frozen=True)
@@ -159,15 +161,21 @@ class EncodedText:
         return np.array(of_sequence, np.float32)[self.sequence_of_example]
 
     @cached_property
-    def is_stop_word(self) -> np.ndarray:
-        """For each word in lower case. Marks of the training data and ignored words count too."""
+    def stop_words(self) -> frozenset[str]:
+        """In lower case: the commonest words, marks, and the words that the rules ignore."""
         column = self.column("lower")
         size = len(column.values)
         cells = self.sequence_of_token.astype(np.int64) * size + column.ids
         texts = np.bincount(np.unique(cells[self.is_training_token]) % size, minlength=size)
-        is_common = texts >= _STOP_SHARE * len(self.problem.train)
-        is_mark = column.is_punctuation & (texts > 0)
-        return is_common | is_mark | self.is_ignored("lower", np.arange(size))
+        least = np.where(column.is_punctuation, 1, _STOP_SHARE * len(self.problem.train))
+        seen = (word for word in compress(column.values, texts >= least) if isinstance(word, str))
+        return frozenset([*seen, *_USUAL_MARKS, *self.rules.ignored])
+
+    @cached_property
+    def is_stop_word(self) -> np.ndarray:
+        """For each value of the column "lower", in which an ignored word is UNKNOWN."""
+        values = self.column("lower").values
+        return np.array([value in self.stop_words or value is UNKNOWN for value in values])
 
     def with_fragments(self, examples: np.ndarray) -> np.ndarray:
         """The examples, and the fragments of those alone: others would betray held-out texts."""

@@ -45,7 +45,8 @@ def learn(
     _check_size(corpus)
     # Sums must not depend on how many threads the libraries would split them over.
     with threadpool_limits(1):
-        counts = np.bincount(corpus.targets[corpus.train], minlength=corpus.label_count)
+        fitted = corpus.with_fragments(corpus.train)
+        counts = np.bincount(corpus.targets[fitted], minlength=corpus.label_count)
         costs = label_costs(problem.labels, counts, settings.class_weight)[corpus.targets]
         embedding = Embedding.of(corpus, vectors)
         fitter = Fitter(costs, embedding, settings.seed, settings.job_count, monitor)

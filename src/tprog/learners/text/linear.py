@@ -12,6 +12,7 @@ from tprog.learners.text.embedding import Embedding
 from tprog.learners.text.features import Design
 from tprog.learners.text.priors import add_unseen_usage, prior_of, stakes_of
 from tprog.learners.text.solver import sweep
+from tprog.learners.text.zones import barred_words
 from tprog.support.monitor import Monitor
 
 _MAX_SWEEPS = 25
@@ -128,7 +129,9 @@ class Fitter:
         projection = self._solve(model, np.ones(weights.shape, bool), embedding)
         if embedding.atoms:
             for atom, directions in zip(embedding.atoms, projection, strict=True):
-                weights[words[atom]] += embedding.table @ directions.T
+                votes = embedding.table @ directions.T
+                votes[barred_words(corpus, atom.zone)] = 0
+                weights[words[atom]] += votes
             add_unseen_usage(prior.usage, design, embedding.commonness)
         return model
 

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from tprog.learners.text.features import Atom, Design, Template
+from tprog.learners.text.zones import barred_words
 
 _BIAS_VARIANCE = 0.1
 # A text without a known word gets the bias alone, which should then decide little.
@@ -32,6 +33,7 @@ _ONE_SIDEDNESS_POWER = 0.75
 _SMOOTHING = 0.3
 # It takes features to be independent, but a phrase or an affix repeats much of its words' evidence.
 _OVERLAP = 0.4
+# About so many examples set its scale.
 _ENOUGH_TO_SCALE = 2_000
 # As in Good-Turing smoothing, new text has a feature this many times less than the old text did.
 _DISCOUNT = 0.6
@@ -146,8 +148,10 @@ def add_unseen_usage(usage: np.ndarray, design: Design, commonness: np.ndarray) 
     for atom, span in spans.items():
         share = 1.0
         if atom.zone:
-            share = usage[span].sum() / max(seen.sum(), 1)
-            usage[span] += _ZONE_SMOOTHING * (share * seen - usage[span])
+            possible = seen.copy()
+            possible[barred_words(design.corpus, atom.zone)] = 0
+            share = usage[span].sum() / max(possible.sum(), 1)
+            usage[span] += _ZONE_SMOOTHING * (share * possible - usage[span])
         usage[span] += share * unseen
 
 

@@ -76,7 +76,7 @@ def shrink(
     fitter: Fitter,
     wanted_size: int | None,
 ) -> Iterator[Shrunk]:
-    """Halve each trial's model again and again; programs start from just under `wanted_size`.
+    """Prune each trial's model again and again; programs start from just under `wanted_size`.
 
     When told to stop, it first makes one program if it has none, from the first trial alone.
     """

@@ -4,7 +4,6 @@ The opening is the first few tokens. The key phrase is the first run of words th
 words: "Russian seaport" in "What Russian seaport has a name meaning Lord of the East?".
 """
 
-from itertools import compress
 from typing import Literal, assert_never
 
 import numpy as np
@@ -33,17 +32,20 @@ def in_zone(corpus: EncodedText, zone: Zone) -> np.ndarray:
             assert_never(zone)
 
 
+def barred_words(corpus: EncodedText, zone: Zone | None) -> np.ndarray:
+    """The values of the column "lower" that are never in the zone, counted from after START."""
+    return np.flatnonzero(corpus.is_stop_word[1:] if zone == "key_phrase" else [])
+
+
 def zone_variables(corpus: EncodedText, zone: Zone) -> tuple[list[s.Variable], Value]:
     """The same in a program: the last variable, named `zone`, has this value just in the zone."""
     match zone:
         case "opening":
             return [s.Position("position"), s.Formula(zone, "position", "<=", _OPENING)], 1
         case "key_phrase":
-            stops = compress(corpus.column("lower").values, corpus.is_stop_word)
-            words = {*(each for each in stops if isinstance(each, str)), *corpus.rules.ignored}
             moves = {("before", 0): "inside", ("inside", 1): "after"}
             return [
-                s.Token("stop_word", tuple(sorted(words)), "lower"),
+                s.Token("stop_word", tuple(sorted(corpus.stop_words)), "lower"),
                 s.Formula("is_stop_word", "stop_word", "!=", UNKNOWN),
                 s.Scan.of(zone, "is_stop_word", moves, start="before"),
             ], "inside"

@@ -21,6 +21,7 @@ from tprog.data.splits import cut, fingerprint, in_order
 from tprog.data.tokens import tokenizer_for_text
 from tprog.data.unlabelled import read_batches
 from tprog.learning.teaching.fragments import labelled_fragments
+from tprog.learning.teaching.spellings import Spellings
 from tprog.learning.teaching.teachers import (
     clarity_of,
     is_finished_classifier,
@@ -124,7 +125,8 @@ def _teach(
     if "train" in parts and "valid" in parts and len(parts["valid"]) < _ENOUGH_HELD_OUT:
         parts["train"] += parts.pop("valid")
     labels = [label for part in parts.values() for label, _ in count_labels(part)]
-    text_of = _writer([*given.texts, *texts], tokenizer)
+    spellings = Spellings([*given.texts, *texts], tokenizer)
+    text_of = spellings.text_of
     label = labeller(model, parts.get("train"), list(dict.fromkeys(labels)), text_of, monitor)
     taught = _labelled(_new_sequences(inputs, tokenizer, parts.values()), label, kind, tokenizer)
 
@@ -146,8 +148,9 @@ def _teach(
     learned = tuple(each for each, _ in count_labels(train + valid))
     lesson = rest + cut_out["valid"] if "valid" in cut_out else rest
     fragments: Fragments = {}
-    if is_finished_classifier(model) and tokenizer != "chars":
-        fragments = labelled_fragments(lesson.sequences, label, learned)
+    if is_finished_classifier(model):
+        taken = (tokens for part in (taught, *parts.values()) for tokens in part.sequences)
+        fragments = labelled_fragments(lesson.sequences, taken, spellings, label, learned)
     asked = [*lesson.sequences, *(part for each in fragments.values() for part, _ in each)]
     clarity = clarity_of(model, asked, text_of)
     problem = Problem(
@@ -199,13 +202,6 @@ def _read_unlabelled(source: Any, read: ReadOptions, monitor: Monitor) -> list[A
 
 def _name_of(source: Any) -> str:
     return Path(source).name if isinstance(source, str | os.PathLike) else "unlabelled texts"
-
-
-def _writer(texts: Iterable[str], tokenizer: Tokenizer) -> Callable[[Sequence[str]], str]:
-    """From tokens back to the text that the user wrote, which is what a teacher should read."""
-    written = {tuple(TOKENIZERS[tokenizer](text)): text for text in sorted(texts)}
-    space = "" if tokenizer == "chars" else " "
-    return lambda tokens: written.get(tuple(tokens)) or space.join(tokens)
 
 
 def _new_sequences(
