@@ -36,9 +36,9 @@ class StrongWord(NamedTuple):
 def strongest_words(program: Program, count: int = 8) -> list[tuple[Label, list[StrongWord]]]:
     """For each label that has any, the words that favour it most over the next label.
 
-    A word's votes are added over its forms and its class; shapes, pairs and neighbours are left
-    out. It must favour the label without its affixes too. An affix is listed unless a stronger
-    word in the list has it. Symbols have no such list.
+    A word's votes are added over its forms and its class; those of shapes, pairs, neighbours and
+    parts of the text are left out. It must favour the label without its affixes too. An affix is
+    listed unless a stronger word in the list has it. Symbols have no such list.
     """
     if program.provenance.alphabet is not None:
         return []

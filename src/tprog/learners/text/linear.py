@@ -16,8 +16,6 @@ from tprog.learners.text.zones import barred_words
 from tprog.support.monitor import Monitor
 
 _MAX_SWEEPS = 25
-# Fitting ends when a sweep adds less than this share of the objective.
-_TOLERANCE = 3e-3
 # Weights visited between two looks at the monitor.
 _SLICE = 20_000_000
 _NOTHING = np.zeros((0, 0), np.float32)
@@ -86,13 +84,17 @@ class Model:
 
 @dataclass(frozen=True)
 class Fitter:
-    """What all fits of one run share. `costs` weighs each example's errors."""
+    """What all fits of one run share. `costs` weighs each example's errors.
+
+    A fit ends when a sweep adds less than the share `tolerance` to the objective.
+    """
 
     costs: np.ndarray
     embedding: Embedding
     seed: int
     jobs: int
     monitor: Monitor
+    tolerance: float = 3e-3
 
     def fit(
         self,
@@ -178,6 +180,6 @@ class Fitter:
                 gain += sweep(part, *arrays)
             # At the optimum this is the objective.
             pulls = model.duals[model.examples, targets[model.examples]]
-            if gain <= _TOLERANCE * (pulls * model.margins[model.examples]).sum() / 2:
+            if gain <= self.tolerance * (pulls * model.margins[model.examples]).sum() / 2:
                 break
         return projection

@@ -1,7 +1,7 @@
 """Ever smaller programs from one linear model, and the choice among them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, inf, log2
 
 from msgspec import structs
@@ -36,6 +36,8 @@ _CLEAR_GAIN = 0.1
 # Beside so many items a second vote adds little, so the program is not tried without it.
 _CONTEXT_IS_SMALL = 4_000
 _ROUNDS_PAST_THE_BEST = 3
+# Past the best size a rough fit will do: with many labels, a close one is slowest there.
+_ROUGH_TOLERANCE = 3e-2
 # Halving ends below this share of the best score: such programs are useless, and slow to fit.
 _LEAST_OF_THE_BEST = 0.7
 # Doubling matters little to a reader while a program is small, or once it is too long to read
@@ -123,6 +125,8 @@ def shrink(
                 best = choose(rivals)
                 if choose(options).verdict.score < _LEAST_OF_THE_BEST * best.verdict.score:
                     return
+                if best.path != path:
+                    fitter = replace(fitter, tolerance=_ROUGH_TOLERANCE)
                 # Still smaller programs only fill the table of sizes, for which one trial will do.
                 if len(path) - len(best.path) >= _ROUNDS_PAST_THE_BEST:
                     models = models[:1]

@@ -19,15 +19,6 @@ _OUT = np.float32(-1e30)
 
 
 @loop(fastmath=True)
-def _highest(scores: np.ndarray) -> float:
-    """Unlike `max`, which looks out for NaN, this runs on vector registers."""
-    highest = _OUT
-    for k in range(len(scores)):
-        highest = max(highest, scores[k])
-    return highest
-
-
-@loop(fastmath=True)
 def sweep(
     order: np.ndarray,
     starts: np.ndarray,
@@ -88,7 +79,7 @@ def sweep(
         right = targets[i]
         own = scores[right]
         scores[right] = _OUT
-        if duals[i, right] == 0 and own - _highest(scores) >= _CLEAR * margins[i]:
+        if duals[i, right] == 0 and own - scores.max() >= _CLEAR * margins[i]:
             resting[i] = _SWEEPS_OUT
             continue
         moved[0] = right
@@ -101,12 +92,9 @@ def sweep(
                     scores[k] = _OUT
                     count += 1
         for _ in range(_NEW_RIVALS):
-            highest = _highest(scores)
-            if own - highest >= margins[i]:
+            rival = scores.argmax()
+            if own - scores[rival] >= margins[i]:
                 break
-            rival = 0
-            while scores[rival] < highest:
-                rival += 1
             moved[count] = rival
             leads[count] = own - scores[rival]
             scores[rival] = _OUT
@@ -125,9 +113,8 @@ def sweep(
             label = np.uint64(moved[m])
             for j in range(first, last):
                 feature = np.uint32(features[j])
-                total += (
-                    values[j] * values[j] * variance[feature] * np.float32(free[feature, label])
-                )
+                freedom = variance[feature] * np.float32(free[feature, label])
+                total += values[j] * values[j] * freedom
             stiffness[m] = total
             change[m] = 0
 
