@@ -23,6 +23,9 @@ from tprog.support.monitor import Monitor, SubMonitor
 
 # Under a time limit, the share that may go on finding a better model than the first.
 _TUNING_SHARE = 0.5
+# The table of sizes has a program of more entries only if it is within this factor of the best.
+_SLOW_ENTRIES = 100_000
+_MOST_GROWTH = 2.5
 # Rough memory use: for each token, and for each label of each example and of each feature.
 _TOKEN_BYTES = 300
 _EXAMPLE_BYTES = 20
@@ -92,8 +95,13 @@ def _candidates(
         return Candidate(size.program, is_best, final, held_out=held_out)
 
     # Tidying and scoring a large program is slow, so one that gains nothing is not offered.
-    others = (s for s in sizes if s.entries < best.entries or s.verdict.score > best.verdict.score)
+    others = (s for s in sizes if s.entries < best.entries or _is_worth_showing(s, best))
     return list(map(candidate, [best, *others]))
+
+
+def _is_worth_showing(larger: Shrunk, best: Shrunk) -> bool:
+    is_in_reach = larger.entries <= max(_SLOW_ENTRIES, _MOST_GROWTH * best.entries)
+    return is_in_reach and larger.verdict.score > best.verdict.score
 
 
 def _check_size(corpus: EncodedText) -> None:

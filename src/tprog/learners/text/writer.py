@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -82,8 +82,12 @@ def _weight_tables(rows: Rows) -> tuple[s.Term, ...]:
     return tuple(s.Weights(inputs, tuple(listed)) for inputs, listed in rows.items() if listed)
 
 
-def _votes(weights: Sequence[int]) -> Votes:
-    return tuple(compress(enumerate(weights), weights))
+def _votes(weights: np.ndarray) -> list[Votes]:
+    """For each row of (rows, labels) weights, those that are not 0."""
+    rows, labels = np.nonzero(weights)
+    votes = tuple(zip(labels.tolist(), weights[rows, labels].tolist(), strict=True))
+    ends = np.searchsorted(rows, np.arange(len(weights) + 1)).tolist()
+    return [votes[start:end] for start, end in pairwise(ends)]
 
 
 @dataclass
@@ -167,8 +171,9 @@ class _Writer:
         variable = f"{form}_class"
         self.variables[variable] = s.WordClass(variable, listing, form)
         for slot, atom in enumerate(spans):
+            of_class = _votes(classes.votes[:, slot])
             for number, name in names.items():
-                if votes := _votes(voting[number][slot].tolist()):
+                if votes := of_class[number]:
                     inputs, key = self._alone(atom, self._shifted(variable, atom.offset), name)
                     rows.setdefault(inputs, []).append((key, votes))
 
@@ -181,10 +186,10 @@ class _Writer:
             chosen = chosen[np.argsort(-worth[chosen], kind="stable")]
             columns = [design.corpus.column(atom.source).values for atom in block.template]
             keys = block.keys[model.features[chosen] - span.start].tolist()
-            for ids, votes in zip(keys, weights[chosen].tolist(), strict=True):
+            for ids, votes in zip(keys, _votes(weights[chosen]), strict=True):
                 values = tuple(column[i] for column, i in zip(columns, ids, strict=True))
                 inputs, key = self._key(block.template, values)
-                rows.setdefault(inputs, []).append((key, _votes(votes)))
+                rows.setdefault(inputs, []).append((key, votes))
 
     def finish(self) -> list[s.Variable]:
         for source, values in self._listed.items():
