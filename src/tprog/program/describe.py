@@ -1,6 +1,9 @@
 """Saying in words what a variable does."""
 
+from collections.abc import Container
 from typing import assert_never
+
+from msgspec import structs
 
 from tprog.program import conditions
 from tprog.program import syntax as s
@@ -25,10 +28,11 @@ _FORMS = {
 }
 
 
-def describe(program: Program) -> dict[str, str]:
-    """One sentence for each variable, by name."""
+def describe(program: Program, raw: Container[str] = ()) -> dict[str, str]:
+    """One sentence for each variable, by name. The `raw` tokens are printed without a check."""
     idioms = Idioms(program)
-    return {v.name: (_idiom(v, idioms) or _sentence(v, program)) + "." for v in program.variables}
+    variables = (structs.replace(v, open=True) if v.name in raw else v for v in program.variables)
+    return {v.name: (_idiom(v, idioms) or _sentence(v, program)) + "." for v in variables}
 
 
 def outline(program: Program) -> list[tuple[str, str]]:

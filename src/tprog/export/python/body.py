@@ -279,7 +279,7 @@ class _Writer:
         for name, steps_of_it in reversed(hosts.items()):
             for host in steps_of_it - {name}:
                 folded[host].append(name or None)
-        sentences = describe(self.program) if explained or self.named else {}
+        sentences = describe(self.program, self.scope.raw) if explained or self.named else {}
         words = set(re.findall(r"\w+", " ".join(flat(x) for _, each in written for x in each)))
         unshown = self.named - words
         steps = []

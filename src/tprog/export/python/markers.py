@@ -1,10 +1,10 @@
 """How much of the language's markers a file can do without."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, assert_never
 
 from tprog.program import syntax as s
-from tprog.program.graph import inputs_of
+from tprog.program.graph import inputs_of, terms_of
 from tprog.program.idioms import Idioms
 from tprog.program.values import END, START, UNKNOWN, Marker, Operand, Value, constant_value
 
@@ -26,10 +26,7 @@ def raw_tokens(idioms: Idioms) -> set[str]:
     """The tokens that need not turn unlisted words into UNKNOWN, since nothing could tell."""
     program = idioms.program
     tokens = [variable for variable in program.variables if isinstance(variable, s.Token)]
-    raw = {token.name for token in tokens if token.open}
-    if not casts_votes(program):
-        raw.update(token.name for token in tokens if _unlisted_words_act_alike(token, idioms))
-    return raw
+    return {t.name for t in tokens if t.open or _unlisted_words_act_alike(t, idioms)}
 
 
 def copies_of(name: str, program: s.Parts) -> set[str]:
@@ -95,6 +92,7 @@ def _results(variable: s.Table | s.Scan | s.Intervals) -> tuple[Value, ...]:
 
 
 def _tests(idioms: Idioms) -> Iterator[Test]:
+    yield from _votes(terms_of(idioms.program.readout))
     for variable in idioms.program.variables:
         match variable:
             case s.Table(_, inputs, rows):
@@ -110,11 +108,17 @@ def _tests(idioms: Idioms) -> Iterator[Test]:
             case s.Number(_, read):
                 yield Test((read,), None)
             case s.Vote():
-                pass  # a program that votes keeps its markers
+                yield from _votes(variable.terms)
             case s.Token() | s.WordClass() | s.Position() | s.Ones() | s.Intervals() | s.Choose():
                 pass
             case _:
                 assert_never(variable)
+
+
+def _votes(terms: Iterable[s.Term]) -> Iterator[Test]:
+    for term in terms:
+        if isinstance(term, s.Weights):
+            yield from _keyed(term.inputs, [key for key, _ in term.rows])
 
 
 def _keyed(inputs: tuple[str, ...], keys: list[s.Key]) -> Iterator[Test]:
