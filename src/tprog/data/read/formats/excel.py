@@ -39,7 +39,12 @@ def parse(source: Source) -> Parsed:
                 f"{report.name}: sheet {brief(titles[0])} reaches {too_large[titles[0]]}, "
                 f"which is over {MAX_CELLS:,} cells. Delete stray cells, or choose another --sheet."
             )
-        sheets = [book.get_sheet_by_name(title) for title in titles if title not in too_large]
+        ods = _ods_content(source)
+        sheets = [
+            book.get_sheet_by_name(title, load_merged_cells=not ods)
+            for title in titles
+            if title not in too_large
+        ]
     except (calamine.CalamineError, KeyError, RuntimeError, ElementTree.ParseError) as error:
         raise TprogError(
             f"{report.name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV."
@@ -59,7 +64,8 @@ def parse(source: Source) -> Parsed:
         report.remarks.append(f"not read: sheet {', '.join(others[:9])} (--sheet chooses)")
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     # A merged cell stands for each of its rows. Across columns it is one cell, such as a title.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or _merged_in_ods(source, sheet.name):
+    merged = _merged_in_ods(ods, sheet.name) if ods else sheet.merged_cell_ranges
+    for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return Parsed(enumerate(rows, 1), grid=True)
@@ -104,12 +110,14 @@ def _oversized_sheets(source: Source) -> dict[str, str]:
     return corners
 
 
-def _merged_in_ods(source: Source, title: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
-    """The corners of cells that span rows, which calamine gives for xlsx and xls only."""
+def _ods_content(source: Source) -> bytes:
+    """The XML of an ods file's sheets; empty for other workbooks."""
     archive = zipfile.ZipFile(io.BytesIO(source.start)) if source.start[:2] == b"PK" else None
-    content = (
-        archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
-    )
+    return archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
+
+
+def _merged_in_ods(content: bytes, title: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The corners of cells that span rows, which calamine gives only for the other formats."""
     if b"number-rows-spanned" not in content:
         return
     tables = ElementTree.fromstring(content).iter(f"{_ODF}table")
