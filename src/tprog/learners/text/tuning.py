@@ -24,11 +24,13 @@ _STRENGTH_STEP = 2.0
 _SCARCE_STRENGTH_A_LABEL = 0.5
 _MOST_SCARCE_STRENGTH = 4.0
 _MAX_STRENGTH_STEPS = 4
-# The sizes of naive Bayes to try. It starts in use unless a label is rare, which it would overrate.
+# The sizes of naive Bayes to try. It starts in use unless a label is rare, which it would overrate,
+# or texts are long, whose many words are far from independent.
 _USUAL_BAYES = 0.3
 _SCARCE_BAYES = 0.55
 _BAYES = 0.0, 0.15, _USUAL_BAYES, _SCARCE_BAYES
 _ENOUGH_FOR_BAYES = 30
+_LONG_FOR_BAYES = 100
 # For the progress bar: about how many regularisations are tried.
 _USUAL_CLIMB = 5
 # Tuning does not catch up with a rival from so many times its errors, and so many more.
@@ -67,7 +69,8 @@ def first_setting(validation: CrossValidation, fitter: Fitter) -> Setting:
         # On few texts it would crowd out the vectors, which know more about a rare word.
         bayes = 0 if fitter.embedding.atoms else _SCARCE_BAYES
     rarest = np.bincount(corpus.targets[corpus.train], minlength=corpus.label_count).min()
-    if rarest < _ENOUGH_FOR_BAYES or not corpus.votes_once:
+    is_long = corpus.lengths.mean() > _LONG_FOR_BAYES
+    if rarest < _ENOUGH_FOR_BAYES or is_long or not corpus.votes_once:
         bayes = 0
     design = Design(corpus, ()).extended(first)
     return _attempt(design, Regularisation(strength, bayes), validation, fitter)
