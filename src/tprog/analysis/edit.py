@@ -11,7 +11,7 @@ from tprog.program.check import Type, infer_types, operand_type
 from tprog.program.entities import tags_entities
 from tprog.program.graph import inputs_of, masked_by
 from tprog.program.naming import with_names
-from tprog.program.program import Program
+from tprog.program.program import RULE_NOTE, Program
 from tprog.program.text import token_form
 from tprog.program.values import UNKNOWN, Label, Operand, Value, label_key, value_order
 from tprog.support.errors import TprogError, did_you_mean
@@ -21,8 +21,9 @@ Voting = TypeVar("Voting", s.Vote, s.Scores)
 READOUT = "readout"
 # How the names of tables of votes end in `program.py`.
 _PRINTED_VOTES = ("_VOTES", "BIAS")
+_EDIT_NOTE = "Edited after learning"
 # How the notes begin that an edit keeps. Others may quote scores, which no longer hold.
-_LASTING_NOTES = ("Rule: ", "Edited after learning")
+_LASTING_NOTES = (RULE_NOTE, _EDIT_NOTE)
 _FOR_VOTES = f"set_entry({READOUT!r}, {{variable: value}}, {{label: weight}})"
 
 
@@ -171,7 +172,7 @@ def _with_words(program: P, key: Mapping[str, Any]) -> tuple[P, dict[str, Any]]:
 
 
 def _edited(program: P, variables: Sequence[s.Variable], readout: s.Readout, change: str) -> P:
-    note = f"Edited after learning, and not scored since: {change}."
+    note = f"{_EDIT_NOTE}, and not scored since: {change}."
     kept = [each for each in program.provenance.notes if each.startswith(_LASTING_NOTES)]
     notes = tuple(dict.fromkeys([*kept, note]))
     provenance = replace(program.provenance, accuracy={}, verified=None, checked=None, notes=notes)

@@ -25,7 +25,7 @@ from tprog.program import syntax
 from tprog.program.confidence import with_min_confidence
 from tprog.program.describe import percent
 from tprog.program.graph import min_confidence, terms_of
-from tprog.program.program import Checked, Program, Provenance
+from tprog.program.program import RULE_NOTE, Checked, Program, Provenance
 from tprog.program.size import entries
 from tprog.settings import Settings
 from tprog.support.errors import TprogError, as_flag
@@ -238,7 +238,7 @@ def _cross_validation(chosen: Scored) -> HeldOut | None:
 def _text_notes(chosen: Scored, stages: Stages) -> list[str]:
     if not chosen.program.variables:
         return []
-    notes = [f"Rule: {line}" for line in stages.settings.rules or ()]
+    notes = [RULE_NOTE + line for line in stages.settings.rules or ()]
     if stages.settings.init is not None and stages.why_not_update is None:
         notes.append(
             "It goes on from a saved program. Its scores are too high if that one learned from "

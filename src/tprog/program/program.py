@@ -9,6 +9,9 @@ from tprog.program.syntax import Parts, Token, Variable
 from tprog.program.text import TOKENIZERS
 from tprog.support.errors import TprogError, did_you_mean
 
+# How a note of the provenance begins that gives one of a person's rules.
+RULE_NOTE = "Rule: "
+
 
 class Checked(Struct, frozen=True, omit_defaults=True):
     """How far a program's answers were compared with labels. `claims.py` puts it into words.
